@@ -1,0 +1,1 @@
+"""Keyword and placement recommendations, each with a reason that can be checked."""

@@ -1,0 +1,1 @@
+"""Co-visit graphs and their blockmodels. No database and no files."""

@@ -1,0 +1,1 @@
+"""Formal concepts, rules, metarules and sectors. No database and no files."""

@@ -1,0 +1,1 @@
+"""What the numeric packages stand on: flat arrays, kernels and shards of work."""

@@ -1,0 +1,94 @@
+"""Array types, and lists of lists held as two flat arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+Words: TypeAlias = NDArray[np.uint64]
+Sparse: TypeAlias = Any  # a SciPy sparse array; SciPy ships no types
+
+
+def offsets_of(sizes: Ints) -> Ints:
+    """Where each of some consecutive rows starts, and where the last one ends."""
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """Row `i` is `values[offsets[i]:offsets[i + 1]]`. Offsets are int64 and values int32."""
+
+    offsets: Ints
+    values: Ints
+
+    @classmethod
+    def from_sizes(cls, sizes: Ints, values: Ints) -> Ragged:
+        return cls(offsets_of(sizes), np.ascontiguousarray(values, np.int32))
+
+    @classmethod
+    def from_lists(cls, rows: Iterable[Sequence[int]]) -> Ragged:
+        lists = list(rows)
+        sizes = np.fromiter(map(len, lists), np.int64, len(lists))
+        return cls.from_sizes(sizes, np.fromiter(chain.from_iterable(lists), np.int32))
+
+    @classmethod
+    def from_matrix(cls, matrix: Sparse) -> Ragged:
+        """The columns of each row's non-zero cells, ascending."""
+        from scipy import sparse
+
+        rows = sparse.csr_array(matrix, copy=True)
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+        return cls(rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Ragged]) -> Ragged:
+        if not parts:
+            return cls.from_lists([])
+        sizes = np.concatenate([part.sizes for part in parts])
+        return cls.from_sizes(sizes, np.concatenate([part.values for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, row: int) -> Ints:
+        return self.values[self.offsets[row] : self.offsets[row + 1]]
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def rows(self) -> Ints:
+        """The row of each value."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.sizes)
+
+    def take(self, rows: Ints) -> Ragged:
+        starts = self.offsets[rows]
+        sizes = self.offsets[rows + 1] - starts
+        offsets = offsets_of(sizes)
+        cells = np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+        return Ragged(offsets, self.values[cells])
+
+    def to_lists(self) -> list[list[int]]:
+        return [self[row].tolist() for row in range(len(self))]
+
+    def to_matrix(self, width: int, dtype: type = np.int32) -> Sparse:
+        from scipy import sparse
+
+        ones: NDArray[Any] = np.ones(len(self.values), dtype)
+        return sparse.csr_array((ones, self.values, self.offsets), (len(self), width), copy=True)
+
+    def transpose(self, width: int) -> Ragged:
+        """For each value below `width`, the rows that hold it, ascending."""
+        return Ragged.from_matrix(self.to_matrix(width, np.bool_).T)

@@ -1,0 +1,1 @@
+"""Where readers, maths and storage meet."""

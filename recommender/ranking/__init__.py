@@ -1,0 +1,1 @@
+"""Ranking of unbought terms, and its evaluation. No database and no files."""

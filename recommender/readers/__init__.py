@@ -1,0 +1,1 @@
+"""Users' files, rows and frames, turned into clean tables."""

@@ -1,0 +1,1 @@
+"""Seeded generators of synthetic data, for the demo, tests and benchmarks."""

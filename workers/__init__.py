@@ -1,0 +1,1 @@
+"""The Celery application: a thin layer over the pipeline."""
