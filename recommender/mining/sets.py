@@ -1,0 +1,70 @@
+"""Rows of a `Ragged` as small sets: which are equal, and which lie within which."""
+
+import numpy as np
+
+from recommender.numeric.arrays import Ints, Ragged, offsets_of
+
+
+def from_pairs(rows: Ints, values: Ints, row_count: int) -> Ragged:
+    """The distinct values paired with each row, ascending."""
+    codes = np.sort(rows.astype(np.int64) << 32 | values)
+    codes = codes[np.diff(codes, prepend=-1) != 0]
+    return Ragged.from_sizes(np.bincount(codes >> 32, minlength=row_count), codes & 0xFFFFFFFF)
+
+
+def spans(starts: Ints, sizes: Ints) -> Ints:
+    """`range(start, start + size)` for each pair, joined."""
+    offsets = offsets_of(sizes)
+    return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+
+
+def _prefix_tree(sets: Ragged) -> tuple[list[Ints], Ints]:
+    """The sorted edges of each level, and the node at which each row ends.
+
+    An edge is its upper node and its value in one integer. The root is node 0, and the other
+    nodes are numbered in the order of the edges that lead to them.
+    """
+    levels, node_count = [], 1
+    sizes = sets.sizes
+    ends = np.zeros(len(sets), np.int64)
+    rows = np.flatnonzero(sizes)
+    while len(rows):
+        values = sets.values[sets.offsets[rows] + len(levels)]
+        edges, edge_of_row = np.unique(ends[rows] << 32 | values, return_inverse=True)
+        ends[rows] = node_count + edge_of_row
+        node_count += len(edges)
+        levels.append(edges)
+        rows = rows[sizes[rows] > len(levels)]
+    return levels, ends
+
+
+def distinct(sets: Ragged) -> tuple[Ragged, Ints]:
+    """The distinct rows, and which of them each row is."""
+    _, first, index = np.unique(_prefix_tree(sets)[1], return_index=True, return_inverse=True)
+    return sets.take(first), index
+
+
+def subsets_within(sets: Ragged, parts: Ragged) -> Ragged:
+    """For each of `sets`, the non-empty `parts` that lie within it. All rows are ascending.
+
+    Every set walks down the parts' prefix tree, all sets a level at a time. The work follows the
+    prefixes that match, however many parts share a value.
+    """
+    levels, ends = _prefix_tree(parts)
+    owners = np.arange(len(sets))
+    cells, nodes = sets.offsets[:-1], np.zeros(len(sets), np.int64)
+    found_owners, found_nodes, node_count = [owners[:0]], [nodes[:0]], 1
+    for edges in levels:
+        remaining = sets.offsets[owners + 1] - cells
+        cells = spans(cells, remaining)
+        wanted = np.repeat(nodes, remaining) << 32 | sets.values[cells]
+        edge = np.minimum(np.searchsorted(edges, wanted), len(edges) - 1)
+        hit = edges[edge] == wanted
+        owners, cells = np.repeat(owners, remaining)[hit], cells[hit] + 1
+        nodes = node_count + edge[hit]
+        node_count += len(edges)
+        found_owners.append(owners)
+        found_nodes.append(nodes)
+    parts_of_node = from_pairs(ends, np.arange(len(parts)), node_count)
+    found = parts_of_node.take(np.concatenate(found_nodes))
+    return from_pairs(np.repeat(np.concatenate(found_owners), found.sizes), found.values, len(sets))

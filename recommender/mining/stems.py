@@ -1,0 +1,61 @@
+"""Terms as sets of stems: the paper's context K_TS."""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from recommender.errors import SettingsError
+from recommender.numeric.arrays import Ragged
+
+NO_STEMMER = "none"
+
+
+@dataclass(frozen=True)
+class Stems:
+    names: list[str]  # in text order
+    of_term: Ragged  # the stem ids of each term, ascending and distinct; none if it has no word
+
+
+def words_of(texts: Sequence[str]) -> Iterator[list[str]]:
+    """The runs of letters and digits in each text.
+
+    Combining marks stay in their word, where `\\w` would cut Hindi or Thai at every vowel.
+    """
+    spaces = {
+        ord(character): " "
+        for character in set("".join(texts))
+        if unicodedata.category(character)[0] not in "LMN"
+    }
+    return (text.translate(spaces).lower().split() for text in texts)
+
+
+def stemmer(language: str) -> Callable[[str], str]:
+    """NLTK's Snowball stemmer for a language. With "none", a word is its own stem."""
+    if language == NO_STEMMER:
+        return str
+    from nltk.stem.snowball import SnowballStemmer
+
+    if language not in SnowballStemmer.languages:
+        known = ", ".join([*SnowballStemmer.languages, NO_STEMMER])
+        raise SettingsError(f"There is no stemmer for {language!r}. Choose one of: {known}.")
+    stem: Callable[[str], str] = SnowballStemmer(language).stem
+    return stem
+
+
+def stem_terms(terms: Sequence[str], language: str = "english") -> Stems:
+    """
+    >>> stem_terms(["calling plans", "call"]).names
+    ['call', 'plan']
+    """
+    stem = stemmer(language)
+    word_ids: dict[str, int] = {}
+    words = Ragged.from_lists(
+        [word_ids.setdefault(word, len(word_ids)) for word in words] for words in words_of(terms)
+    )
+    stem_of_word = [stem(word) or word for word in word_ids]
+    names = sorted(set(stem_of_word))
+    stem_ids = {name: index for index, name in enumerate(names)}
+    stems = Ragged.from_lists([stem_ids[name]] for name in stem_of_word)
+    return Stems(
+        names, Ragged.from_matrix(words.to_matrix(len(word_ids)) @ stems.to_matrix(len(names)))
+    )
