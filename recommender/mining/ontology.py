@@ -1,7 +1,6 @@
 """Ontology trees, with a market's terms attached to their nodes by name or by stems."""
 
 import re
-import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ import numpy as np
 from recommender.mining.sets import from_pairs, subsets_within
 from recommender.mining.stems import Stems, stem_terms
 from recommender.numeric.arrays import Flags, Ints, Ragged
+from recommender.terms import normalise_term
 
 # A category's name may list several things: "Tents, Tarps & Shelters", "Hotels and Motels".
 _LIST_MARKS = r"[,;/()、，]|\s[&+]\s"  # noqa: RUF001
@@ -96,13 +96,9 @@ def build_ontology(tree: Tree, terms: Sequence[str], stems: Stems, language: str
     return Ontology(tree, nodes, term_of_node, family_of_node, families, cues, language)
 
 
-def _as_term(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).lower().split())
-
-
 def _terms_named(tree: Tree, terms: Sequence[str]) -> Ints:
     ids = {term: index for index, term in enumerate(terms)}
-    return np.array([ids.get(_as_term(name), -1) for name in tree.names], np.int32)
+    return np.array([ids.get(normalise_term(name), -1) for name in tree.names], np.int32)
 
 
 def _attach(tree: Tree, cues: Cues, term_of_node: Ints, stems: Stems) -> Ragged:
@@ -154,7 +150,9 @@ def _cues(tree: Tree, language: str) -> Cues:
     categories = np.flatnonzero(~tree.is_keyword).tolist()
     marks = re.compile(rf"{_LIST_MARKS}|\s{_AND.get(language, 'and')}\s")
     listed = [
-        (node, part) for node in categories for part in marks.split(_as_term(tree.names[node]))
+        (node, part)
+        for node in categories
+        for part in marks.split(normalise_term(tree.names[node]))
     ]
     stems = stem_terms([part for _, part in listed], language)
     cues_of_node: dict[int, list[frozenset[int]]] = defaultdict(list)

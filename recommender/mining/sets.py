@@ -12,6 +12,12 @@ def from_pairs(rows: Ints, values: Ints, row_count: int) -> Ragged:
     return Ragged.from_sizes(np.bincount(codes >> 32, minlength=row_count), codes & 0xFFFFFFFF)
 
 
+def unions(lists: Ragged, groups: Ragged) -> Ragged:
+    """For each group of rows of `lists`, the values that any of them holds, ascending."""
+    members = lists.take(groups.values)
+    return from_pairs(np.repeat(groups.rows, members.sizes), members.values, len(groups))
+
+
 def spans(starts: Ints, sizes: Ints) -> Ints:
     """`range(start, start + size)` for each pair, joined."""
     offsets = offsets_of(sizes)
