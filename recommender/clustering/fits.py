@@ -1,0 +1,111 @@
+"""What every method returns, and the steps that methods share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+from threadpoolctl import ThreadpoolController
+
+from recommender.numeric.arrays import Floats, Ints, Sparse
+from recommender.numeric.work import Work
+
+MOST_CLUSTERS = 1000
+MEMBERSHIPS_PER_SITE = 3
+_COUNTS_PER_ROUND = 2
+_PATIENCE = 3
+
+
+@dataclass(frozen=True)
+class Model:
+    """A row of the table of models tried. Under every criterion a higher score is better."""
+
+    clusters: int
+    name: str  # a covariance type, or a kind of blockmodel
+    criterion: str
+    score: float
+    chosen: bool = False
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Model
+    labels: Ints
+    memberships: Sparse  # sites × clusters
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The chosen fit, with every model that it was chosen from."""
+
+    labels: Ints
+    memberships: Sparse
+    models: list[Model]
+    notes: list[str]
+
+
+def choose(fit: Fit, tried: list[Model], notes: list[str] | None = None) -> Choice:
+    """The table has the best try of each model and count, or the chosen one."""
+    rows = {(model.clusters, model.name): model for model in sorted(tried, key=lambda m: m.score)}
+    rows[fit.model.clusters, fit.model.name] = replace(fit.model, chosen=True)
+    return Choice(fit.labels, fit.memberships, [rows[key] for key in sorted(rows)], notes or [])
+
+
+def search_counts(step: str, fit: Callable[[int], list[Fit]], counts: range, work: Work) -> Choice:
+    """Try ever more clusters, until several counts in a row have not raised the score."""
+    fits: list[Fit] = []
+    for start in range(0, len(counts), _COUNTS_PER_ROUND):
+        batch = counts[start : start + _COUNTS_PER_ROUND]
+        for found in work.map(step, lambda shard, batch=batch: fit(batch[shard]), len(batch)):  # type: ignore[misc]
+            fits += found
+        best = max(fits, key=lambda fit: fit.model.score)
+        if batch[-1] >= best.model.clusters + _PATIENCE:
+            break
+    return choose(best, [fit.model for fit in fits])
+
+
+def likeliest(log_odds: Floats) -> Sparse:
+    """The probabilities of each site's few likeliest clusters, from sites × clusters of log odds."""
+    chances = softmax(log_odds, axis=1)
+    if chances.shape[1] > MEMBERSHIPS_PER_SITE:
+        unlikely = np.argsort(-chances, axis=1, kind="stable")[:, MEMBERSHIPS_PER_SITE:]
+        np.put_along_axis(chances, unlikely, 0, axis=1)
+    return sparse.csr_array(chances)
+
+
+def indicator(labels: Ints) -> Sparse:
+    """Sites × clusters, with a 1 at each site's cluster."""
+    return sparse.csr_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
+
+
+def by_size(labels: Ints) -> Ints:
+    """Number clusters from 0, largest first; of two as large, the one with the earliest site."""
+    _, first, compact, sizes = np.unique(labels, True, True, True)
+    return np.argsort(np.lexsort((first, -sizes)))[compact]
+
+
+def pool_smallest(labels: Ints, most: int) -> Ints:
+    """At most `most` clusters, the last of which takes in all that are left."""
+    return np.minimum(by_size(labels), most - 1)
+
+
+@cache
+def thread_pools() -> ThreadpoolController:
+    """The native thread pools, whose sums depend on their size unless that is held at one."""
+    import sklearn.cluster  # noqa: F401 (loads OpenMP, which the controller must find)
+
+    return ThreadpoolController()
+
+
+def k_means(points: Floats, count: int, seed: int, starts: int = 1) -> Ints:
+    """Exactly `count` groups, even where fewer points than that differ."""
+    from sklearn.cluster import KMeans
+
+    with thread_pools().limit(limits=1, user_api="openmp"):
+        found = KMeans(count, n_init=starts, max_iter=30, random_state=seed).fit_predict(points)
+    labels = by_size(found)
+    for missing in range(labels.max() + 1, count):
+        labels[np.argmax(labels == np.bincount(labels).argmax())] = missing
+    return labels

@@ -1,0 +1,168 @@
+"""The co-visit graph: which sites share an audience."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from recommender.clustering.baskets import (
+    Visits,
+    find_crawlers,
+    incidence,
+    is_placeholder,
+    longest_affordable,
+    session_baskets,
+    split_long,
+)
+from recommender.errors import BudgetError, SettingsError
+from recommender.numeric.arrays import Floats, Ints, Sparse
+from recommender.numeric.work import Work, ranges
+
+__all__ = ["RULES", "Graph", "Visits", "covisit_graph", "is_placeholder"]
+
+RULES = ("weighted", "shared-visitor")
+
+NEIGHBOURS = 15
+MOST_TIED_NEIGHBOURS = 100
+MOST_PAIRS = 500_000_000
+MOST_SHARED_VISITOR_EDGES = 30_000_000
+_PAIRS_PER_SHARD = 3_000_000
+# Shares of a basket are whole multiples of 1 / _UNIT, so their sums are the same in any order.
+_UNIT = 720_720
+_STRONG = 0.5
+
+
+@dataclass(frozen=True)
+class Graph:
+    adjacency: Sparse  # symmetric and hollow, with weights in (0, 1]
+    crawlers: Ints  # visitor ids
+    notes: list[str]
+
+
+def covisit_graph(visits: Visits, rule: str = "weighted", work: Work | None = None) -> Graph:
+    """Link sites that the same people visit. Placeholder ids and crawlers make no edges.
+
+    `shared-visitor` is Chen and Patton's rule: an edge wherever two sites share a visitor.
+    `weighted` keeps each site's strongest links, with popularity taken out.
+    """
+    if rule not in RULES:
+        raise SettingsError(f"Unknown graph rule {rule!r}. Choose from: {', '.join(RULES)}.")
+    work = work or Work()
+    notes = []
+    counted = ~visits.is_placeholder[visits.visitor]
+    if not counted.all():
+        ids = len(np.unique(visits.visitor[~counted]))
+        notes.append(f"Placeholder visitor ids make no edges: {ids:,} found.")
+    crawlers = find_crawlers(
+        incidence(visits.visitor[counted], visits.site[counted], visits.site_count)
+    )
+    if len(crawlers):
+        counted &= ~np.isin(visits.visitor, crawlers)
+        notes.append(
+            f"Crawlers, which see far more sites than other visitors, make no edges: "
+            f"{len(crawlers):,} found."
+        )
+
+    visitor, site = visits.visitor[counted], visits.site[counted]
+    if rule == "shared-visitor":
+        baskets = _linking(incidence(visitor, site, visits.site_count))
+        return Graph(_shared_visitor(baskets, work), crawlers, notes)
+
+    baskets = _linking(session_baskets(visitor, visits.session[counted], site, visits.site_count))
+    sizes = np.diff(baskets.indptr)
+    longest = longest_affordable(sizes, MOST_PAIRS)
+    if too_long := np.count_nonzero(sizes > longest):
+        baskets = _linking(split_long(baskets, longest))
+        notes.append(
+            f"To bound the work, sessions and visitors with more than {longest:,} sites were "
+            f"split at random: {too_long:,} of them."
+        )
+    return Graph(_weighted(baskets, work), crawlers, notes)
+
+
+def _linking(baskets: Sparse) -> Sparse:
+    return baskets[np.diff(baskets.indptr) > 1]
+
+
+class _Projection:
+    """Sites × sites, a range of rows at a time, so that the whole is never in memory."""
+
+    def __init__(self, baskets: Sparse) -> None:
+        others = np.diff(baskets.indptr).astype(np.int64) - 1
+        self.by_site = baskets.T.tocsr()
+        self.shares = sparse.csr_array(
+            (
+                np.repeat(np.maximum(_UNIT // others, 1), others + 1),
+                baskets.indices,
+                baskets.indptr,
+            ),
+            baskets.shape,
+        )
+        self.pairs = self.by_site @ others
+        self.shards = ranges(self.pairs, _PAIRS_PER_SHARD) or [range(0)]
+
+    def rows(self, shard: int) -> Sparse:
+        """Each basket adds 1 / (its sites − 1) to each of its pairs."""
+        sites = self.shards[shard]
+        block = self.by_site[sites.start : sites.stop] @ self.shares
+        block.data[block.indices == np.repeat(np.asarray(sites), np.diff(block.indptr))] = 0
+        block.eliminate_zeros()
+        # Sorts the columns in linear time, which fixes the order of later sums.
+        return (block.tocsc().tocsr() / _UNIT).astype(np.float64)
+
+
+def _shared_visitor(baskets: Sparse, work: Work) -> Sparse:
+    projection = _Projection(baskets)
+    bound = int(np.minimum(projection.pairs, baskets.shape[1] - 1).sum()) // 2
+    if bound > MOST_SHARED_VISITOR_EDGES:
+        raise BudgetError(
+            f"The shared-visitor graph could have {bound:,} edges, and the limit is "
+            f"{MOST_SHARED_VISITOR_EDGES:,}. Use the weighted graph, one campaign or a shorter time."
+        )
+    blocks = work.map(
+        "linking sites", lambda shard: projection.rows(shard) > 0, len(projection.shards)
+    )
+    return sparse.vstack(blocks, format="csr").astype(np.float64)
+
+
+def _weighted(baskets: Sparse, work: Work) -> Sparse:
+    """Divide each weight by the typical weights at its two ends, and keep the strong links.
+
+    A site's typical weight, Σw² / Σw, grows with its traffic, so this takes popularity out. It is
+    1 where every link was seen once, so a graph given as one visitor per edge comes through whole.
+    """
+    projection = _Projection(baskets)
+    count = len(projection.shards)
+
+    def typical_weights(shard: int) -> Floats:
+        block = projection.rows(shard)
+        total = block.sum(axis=1)
+        return np.divide(block.power(2).sum(axis=1), total, np.ones(len(total)), where=total > 0)
+
+    typical = np.concatenate(work.map("weighing links", typical_weights, count))
+    room = np.maximum(np.diff(projection.by_site.indptr), MOST_TIED_NEIGHBOURS)
+
+    def strong_links(shard: int) -> Sparse:
+        block = projection.rows(shard)
+        for row, site in enumerate(projection.shards[shard]):
+            cells = slice(block.indptr[row], block.indptr[row + 1])
+            strengths = block.data[cells]
+            strengths /= np.sqrt(typical[site] * typical[block.indices[cells]])
+            _drop_weak(strengths, room[site], site)
+        block.eliminate_zeros()
+        return block.copy()  # lets go of the dropped cells' memory
+
+    chosen = sparse.vstack(work.map("linking sites", strong_links, count), format="csr")
+    return chosen.maximum(chosen.T).minimum(1)
+
+
+def _drop_weak(strengths: Floats, room: int, site: int) -> None:
+    """Zero all but the strongest few, those that tie with them, and those of typical strength."""
+    if len(strengths) <= NEIGHBOURS:
+        return
+    floor = min(np.partition(strengths, -NEIGHBOURS)[-NEIGHBOURS], _STRONG)
+    strengths[strengths < floor] = 0
+    if np.count_nonzero(strengths) > room:
+        # Ties broken by id would make hubs of the sites that come first in the alphabet.
+        lots = np.random.default_rng(site).random(len(strengths))
+        strengths[np.lexsort((lots, strengths))[:-room]] = 0
