@@ -8,7 +8,7 @@ from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
 def hide(baskets: Ragged, share: float, seed: int) -> tuple[Ragged, Ragged]:
     """(kept, hidden): a random share of each basket is hidden, at least one term but never all.
 
-    So a basket of one term hides nothing, and should be left out of any mean. Rows keep their order.
+    So a basket of one term hides nothing, and belongs in no mean. Rows keep their order.
     """
     sizes, rows = baskets.sizes, baskets.rows
     counts = np.minimum(np.maximum(np.rint(share * sizes), 1), np.maximum(sizes - 1, 0))

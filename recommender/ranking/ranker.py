@@ -1,0 +1,279 @@
+"""Fitting a ranker to a market, and ranking unbought terms for baskets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from recommender.errors import SettingsError
+from recommender.mining.context import Context
+from recommender.mining.market import Market
+from recommender.mining.rules import Basis
+from recommender.mining.stems import Stems
+from recommender.numeric.arrays import Flags, Ints, Ragged, Words
+from recommender.numeric.work import Work, ranges
+from recommender.ranking.floors import lowest_floors, tune_floors
+from recommender.ranking.holdout import positions
+from recommender.ranking.implications import (
+    RULE_BUDGET,
+    Implications,
+    from_basis,
+    from_one_term,
+)
+from recommender.ranking.links import Links, UnknownTerms, position
+from recommender.ranking.matching import Items, RuleBook, best_one_term_rules
+from recommender.ranking.premises import (
+    COUNTED_PAIR,
+    INDIRECT,
+    POPULARITY,
+    Ranking,
+    made_premises,
+    ranking_of,
+)
+from recommender.ranking.quorums import Quorums, count_quorums
+from recommender.ranking.sources import BASIS, QUORUM, SOURCES, STEMS
+from recommender.ranking.weights import fit_weights
+
+if TYPE_CHECKING:
+    from recommender.ranking.learned import Learned
+
+__all__ = ["METHODS", "SOURCES", "Ranker", "Ranking", "fit_ranker"]
+
+METHODS = ("confidence", "learned")
+# In items and owned terms. Premises repeat between shards, so shards are large.
+_COST_PER_SHARD = 1_000_000
+_LEAST_COST_PER_SHARD = 100_000
+_LEAST_RULES_PER_GENERATOR = 64
+# The learned order needs no floor, but "1 of the 1 advertisers" is no reason while a better exists.
+_FLOOR_OF_REASONS = 3
+_SPARE_SUGGESTIONS = 16
+
+
+@dataclass(frozen=True)
+class Ranker:
+    market: Market
+    method: str  # the one in use
+    sources: tuple[str, ...]
+    notes: list[str]
+    thresholds: dict[str, int | float]
+    floors: Ints  # the least support for each of SOURCES
+    book: RuleBook
+    links: Links
+    wording: Words  # of each term: equal for equal sets of stems
+    learned: Learned | None
+
+    def shards(self, baskets: Ragged, depth: int | None) -> list[range]:
+        costs = baskets.sizes + self._depth(depth)
+        cost = np.clip(costs.sum() // 8, _LEAST_COST_PER_SHARD, _COST_PER_SHARD)
+        return ranges(costs, int(cost))
+
+    def rank(self, baskets: Ragged, depth: int | None) -> Ranking:
+        """The best unbought terms for each basket of distinct term ids."""
+        return self._rank(baskets, self._depth(depth), None)
+
+    def rank_terms(self, terms: Sequence[str], depth: int | None) -> Ranking:
+        """For one basket of normalised texts. Unknown ones act through stems and ontologies."""
+        ids = {term: position(self.market.terms, term) for term in sorted(terms)}
+        basket = Ragged.from_lists([[index for index in ids.values() if index >= 0]])
+        texts = [term for term, index in ids.items() if index < 0]
+        unknown = UnknownTerms.build(self.market, texts) if texts else None
+        return self._rank(basket, self._depth(depth), unknown)
+
+    def drivers(self, basket: Ints, term: int) -> list[tuple[int, float]]:
+        """The owned terms that speak for a term, strongest first.
+
+        The weights are their shares of the learned score, or else the confidences of their own
+        one-term rules.
+        """
+        if self.learned is not None:
+            return self.learned.drivers(self.market, basket, term)
+        context = self.market.context
+        each = Ragged.from_sizes(np.ones(len(basket), np.int64), basket)
+        _, support = best_one_term_rules(context, each, np.full(len(basket), term))
+        owned = each.values[support > 0]
+        confidences = support[support > 0] / context.buyers.take(owned).sizes
+        return [(int(owned[i]), float(confidences[i])) for i in np.lexsort((owned, -confidences))]
+
+    def _depth(self, depth: int | None) -> int:
+        count = self.market.context.term_count
+        return count if depth is None else min(depth, count)
+
+    def _rank(self, baskets: Ragged, depth: int, unknown: UnknownTerms | None) -> Ranking:
+        if self.learned is None:
+            items = self.book.rank(baskets, depth, self.floors, fill=self.sources != ("basis",))
+        else:
+            items = self._learned_items(self.learned, baskets, depth, unknown)
+        if self.links.uses_stems or self.links.uses_ontologies:
+            items = self._filled(items, baskets, depth, unknown)
+        variants = self._variants(items, baskets, unknown)
+        texts = unknown.texts if unknown else []
+        return ranking_of(self.market, self.book, items, len(baskets), variants, texts)
+
+    def _filled(
+        self, items: Items, baskets: Ragged, depth: int, unknown: UnknownTerms | None
+    ) -> Items:
+        """Short lists go on with related terms for which there is no purchase evidence."""
+        count = len(baskets)
+        room = depth - np.bincount(items.rows, minlength=count)
+        scores, seen, parts = items.last_scores(count, 0.0), items, [items]
+        short = np.flatnonzero(room > 0)
+        while len(short):
+            owned, asked = baskets.take(short), room[short] + _SPARE_SUGGESTIONS
+            cues = self.links.cues(self.market, owned, unknown)
+            found = self.links.suggest(self.market, cues, seen.lists(count).take(short), asked)
+            rows, premises = short[found.rows], made_premises(found.kinds, found.owned, found.keys)
+            offered = Items(rows, found.terms, np.full(len(rows), -1), premises, scores[rows])
+            # A co-purchase whose rule missed the list can neither be denied nor put in its order.
+            if "pairs" in self.sources:
+                witnesses = owned.take(found.rows)
+            else:
+                known = found.owned < self.market.context.term_count
+                witnesses = Ragged.from_sizes(known.astype(np.int64), found.owned[known])
+            new = offered[best_one_term_rules(self.market.context, witnesses, found.terms)[1] == 0]
+            parts.append(new[positions(new.lists(count)) < room[new.rows]])
+            room -= np.bincount(new.rows, minlength=count)
+            has_more = np.bincount(found.rows, minlength=len(short)) == asked
+            short = short[has_more & (room[short] > 0)]
+            seen = Items.merge([seen[np.isin(seen.rows, short)], offered[np.isin(rows, short)]])
+        return Items.merge(parts) if len(parts) > 1 else items
+
+    def _learned_items(
+        self, learned: Learned, baskets: Ragged, depth: int, unknown: UnknownTerms | None
+    ) -> Items:
+        """The learned lists, each item with the best reason that there is for it."""
+        market, count = self.market, len(baskets)
+        stems = Ragged.from_lists([np.unique(unknown.stems.values).tolist()]) if unknown else None
+        lists, scores = learned.top(market, baskets, depth, stems)
+        rows, terms = lists.rows, lists.values
+        codes = rows.astype(np.int64) << 32 | terms
+        order = np.argsort(codes)
+        support, premises = np.full(len(rows), -1), np.zeros(len(rows), np.int64)
+        for floor in (_FLOOR_OF_REASONS, 1):
+            wanted = Ragged.from_sizes(
+                np.bincount(rows[support < 0], minlength=count), terms[support < 0]
+            )
+            found = self.book.strongest(baskets, wanted, floor)
+            found_codes = found.rows.astype(np.int64) << 32 | found.terms
+            places = order[np.searchsorted(codes, found_codes, sorter=order)]
+            support[places], premises[places] = found.support, found.premises
+
+        rest = np.flatnonzero(support < 0)
+        owned, together = best_one_term_rules(market.context, baskets.take(rows[rest]), terms[rest])
+        cues = self.links.cues(market, baskets, unknown)
+        link = self.links.between(market, cues, rows[rest], terms[rest])
+        buyers = market.context.buyers.take(terms[rest]).sizes
+        cases = [together > 0, link.kinds >= 0, buyers > 0]
+        support[rest] = np.select(cases, [together, -1, buyers], -1)
+        premises[rest] = made_premises(
+            np.select(cases, [COUNTED_PAIR, link.kinds, POPULARITY], INDIRECT),
+            np.select(cases[:2], [owned, link.owned], 0),
+            np.select(cases[:2], [0, link.keys], 0),
+        )
+        return Items(rows, terms, support, premises, scores.astype(np.float64))
+
+    def _variants(self, items: Items, baskets: Ragged, unknown: UnknownTerms | None) -> Flags:
+        owned = self.wording[baskets.values] + _scrambled(-1 - baskets.rows)
+        if unknown:
+            whole = _fingerprints(unknown.stems)[unknown.stems.sizes == unknown.stem_counts]
+            owned = np.concatenate([owned, whole + _scrambled(np.array([-1]))])
+        wording = self.wording[items.terms]
+        return np.isin(wording + _scrambled(-1 - items.rows), owned) & (wording != 0)
+
+
+def fit_ranker(
+    market: Market,
+    basis: Basis | None,
+    *,
+    method: str = "confidence",
+    sources: Sequence[str] = SOURCES,
+    work: Work | None = None,
+) -> Ranker:
+    """With the basis as the only source, this is the ranking of Ignatov and Kuznetsov."""
+    if method not in METHODS:
+        raise SettingsError(f"{method!r} is no ranking method. Choose {' or '.join(METHODS)}.")
+    if not sources or not set(sources) <= set(SOURCES):
+        raise SettingsError(f"Choose the ranking's sources among: {', '.join(SOURCES)}.")
+    used, work = tuple(name for name in SOURCES if name in sources), work or Work()
+    learned, notes = None, []
+    if method == "learned":
+        from recommender.ranking.learned import fit_learned
+
+        if (learned := fit_learned(market, work)) is None:
+            notes.append("There is too little data to learn from, so the ranking is by confidence.")
+
+    links = Links.build(market, "stems" in used, "ontology" in used and bool(market.ontologies))
+    sample = _as_sample(market, with_stems="stems" in used)
+    floors = lowest_floors()
+    if learned is None and used != ("basis",):
+        floors = tune_floors(
+            sample, lambda inner: _fit_book(inner, None, links, used, None, work), work
+        )
+    book = _fit_book(sample, basis, links, used, floors if learned is None else None, work)
+    if basis is not None:
+        floors[BASIS] = max(floors[BASIS], basis.min_support)
+    thresholds: dict[str, int | float] = {
+        f"{name}_min_support": int(floors[SOURCES.index(name)]) for name in used if learned is None
+    }
+    return Ranker(
+        market=market,
+        method="confidence" if learned is None else "learned",
+        sources=used,
+        notes=notes,
+        thresholds=thresholds,
+        floors=floors,
+        book=book,
+        links=links,
+        wording=_fingerprints(market.stems.of_term),
+        learned=learned,
+    )
+
+
+def _fit_book(
+    market: Market,
+    basis: Basis | None,
+    links: Links,
+    sources: tuple[str, ...],
+    floors: Ints | None,
+    work: Work,
+) -> RuleBook:
+    """Without floors, each term keeps only as many one-term rules as a first page needs."""
+    context, parts = market.context, []
+    if basis is not None and "basis" in sources:
+        limit = max(RULE_BUDGET // max(len(basis.generators), 1), _LEAST_RULES_PER_GENERATOR)
+        limit = context.term_count if sources == ("basis",) else limit
+        parts.append(from_basis(basis, context.term_count, limit, work))
+    if "pairs" in sources or links.uses_stems or links.uses_ontologies:
+        floor = context.advertiser_count + 1 if floors is None else int(floors[STEMS])
+        parts.append(from_one_term(context, links, "pairs" in sources, floor, work))
+    quorums = Quorums.none(context.term_count)
+    if "quorum" in sources:
+        floor = 1 if floors is None else int(floors[QUORUM])
+        quorums = count_quorums(context, fit_weights(market, work), floor, work)
+    implications = Implications.concatenate(parts)
+    return RuleBook(implications, implications.triggers(context), quorums)
+
+
+def _as_sample(market: Market, with_stems: bool) -> Market:
+    """The advertisers in an order that their baskets alone decide, so that no choice depends on
+    the order of the input. Without the source `stems`, wording must not steer the quorums."""
+    baskets, count = market.context.baskets, market.context.term_count
+    context = Context.from_baskets(baskets.take(np.argsort(_fingerprints(baskets))), count)
+    no_stems = Stems([], Ragged.from_sizes(np.zeros(count, np.int64), np.zeros(0, np.int32)))
+    return replace(market, context=context, stems=market.stems if with_stems else no_stems)
+
+
+def _fingerprints(sets: Ragged) -> Words:
+    """A 64-bit hash of each row as a set; 0 for the empty one."""
+    sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(_scrambled(sets.values))])
+    return np.diff(sums[sets.offsets])
+
+
+def _scrambled(values: Ints) -> Words:
+    """The output function of SplitMix64."""
+    words = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        words = (words ^ words >> np.uint64(shift)) * np.uint64(factor)
+    return words ^ words >> np.uint64(31)
