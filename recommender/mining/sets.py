@@ -18,7 +18,13 @@ def unions(lists: Ragged, groups: Ragged) -> Ragged:
     return from_pairs(np.repeat(groups.rows, members.sizes), members.values, len(groups))
 
 
-def spans(starts: Ints, sizes: Ints) -> Ints:
+def fingerprints(sets: Ragged, width: int) -> Ints:
+    """A 64-bit hash of each row, for rows too long for `distinct`. Values are below `width`."""
+    marks = np.random.default_rng(0).integers(1 << 63, size=width)
+    return np.asarray(sets.to_matrix(width, np.int64) @ marks)
+
+
+def _spans(starts: Ints, sizes: Ints) -> Ints:
     """`range(start, start + size)` for each pair, joined."""
     offsets = offsets_of(sizes)
     return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
@@ -62,7 +68,7 @@ def subsets_within(sets: Ragged, parts: Ragged) -> Ragged:
     found_owners, found_nodes, node_count = [owners[:0]], [nodes[:0]], 1
     for edges in levels:
         remaining = sets.offsets[owners + 1] - cells
-        cells = spans(cells, remaining)
+        cells = _spans(cells, remaining)
         wanted = np.repeat(nodes, remaining) << 32 | sets.values[cells]
         edge = np.minimum(np.searchsorted(edges, wanted), len(edges) - 1)
         hit = edges[edge] == wanted

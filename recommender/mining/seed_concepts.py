@@ -1,0 +1,108 @@
+"""One large concept round each term, so that small markets are seen beside the big ones."""
+
+import numpy as np
+
+from recommender.mining.context import Context
+from recommender.mining.intersections import intersections
+from recommender.mining.sets import fingerprints, from_pairs
+from recommender.numeric.arrays import Ints, Ragged
+from recommender.numeric.kernel import kernel
+from recommender.numeric.work import Work, ranges
+
+# A seed's companions are chosen on a word's worth of its buyers, and are at most so many.
+_SAMPLE, _COMPANIONS = 64, 12
+# Reading a whole portfolio for each of its terms would be quadratic, so of a long one only so
+# many terms on each side of the seed are read. Being in text order, they are the likeliest too.
+_WINDOW = 500
+_BUYERS_PER_SHARD = 200_000
+
+
+def seed_concepts(context: Context, work: Work) -> tuple[Ragged, Ints]:
+    """Concepts of at least 2 advertisers and 2 terms: (some terms of each, its advertiser count).
+
+    The terms are those of the seeds that led to the concept. They generate it, and unlike whole
+    intents they take space in step with the number of terms.
+    """
+    baskets, buyers = context.baskets, context.buyers
+    shards = ranges(np.minimum(buyers.sizes, _SAMPLE) + 1, _BUYERS_PER_SHARD)
+
+    def grow(shard: int) -> tuple[Ragged, Ints, Ints]:
+        seeds = np.arange(shards[shard].start, shards[shard].stop)
+        chosen = np.full((len(seeds), 1 + _COMPANIONS), -1, np.int32)
+        _grow(baskets.offsets, baskets.values, buyers.offsets, buyers.values, seeds, chosen)
+        chosen = chosen[chosen[:, 1] >= 0]
+        generators = Ragged.from_sizes((chosen >= 0).sum(axis=1), chosen[chosen >= 0])
+        extents = intersections(buyers, generators)
+        return generators, extents.sizes, fingerprints(extents, context.advertiser_count)
+
+    parts, sizes, prints = zip(*work.map("Seeding sectors", grow, len(shards)), strict=True)
+    _, first, concept = np.unique(np.concatenate(prints), return_index=True, return_inverse=True)
+    generators = Ragged.concatenate(parts)
+    terms = from_pairs(concept[generators.rows], generators.values, len(first))
+    return terms, np.concatenate(sizes)[first]
+
+
+@kernel
+def _grow(
+    basket_offsets: Ints, terms: Ints, buyer_offsets: Ints, buyers: Ints, seeds: Ints, chosen: Ints
+) -> None:
+    """Fill row `i` of `chosen` with `seeds[i]` and its companions, greedily.
+
+    Each step adds the term nearest by cosine to the remaining buyers, and keeps those who have
+    it. The row ends where the area, less its first row and column, is largest. `holders[term]` is
+    a bit for each sampled buyer of the seed who has the term, and is zero again after each seed.
+    """
+    holders = np.zeros(len(buyer_offsets) - 1, np.uint64)
+    candidates = np.empty(len(holders), np.int32)
+    for index in range(len(seeds)):
+        seed = seeds[index]
+        start, size = buyer_offsets[seed], buyer_offsets[seed + 1] - buyer_offsets[seed]
+        sample, count = min(size, _SAMPLE), 0
+        for bit in range(sample):
+            buyer = buyers[start + bit * size // sample]
+            first, end = basket_offsets[buyer], basket_offsets[buyer + 1]
+            if end - first > 2 * _WINDOW:
+                middle = first + np.searchsorted(terms[first:end], seed)
+                first, end = max(first, middle - _WINDOW), min(end, middle + _WINDOW)
+            for cell in range(first, end):
+                if holders[terms[cell]] == 0:
+                    candidates[count] = terms[cell]
+                    count += 1
+                holders[terms[cell]] |= np.uint64(1) << np.uint64(bit)
+
+        extent, best_area, best_length = holders[seed], 0, 1
+        chosen[index, 0], holders[seed] = seed, 0
+        for length in range(1, 1 + _COMPANIONS):
+            nearest, best_closeness, kept = -1, 0.0, 0
+            for position in range(count):
+                term = candidates[position]
+                common = _bit_count(holders[term] & extent)
+                if common < 2:
+                    holders[term] = 0
+                    continue
+                candidates[kept] = term
+                kept += 1
+                closeness = common * common / (buyer_offsets[term + 1] - buyer_offsets[term])
+                if closeness > best_closeness:
+                    nearest, best_closeness = term, closeness
+            count = kept
+            if nearest < 0:
+                break
+            extent &= holders[nearest]
+            chosen[index, length], holders[nearest] = nearest, 0
+            if (_bit_count(extent) - 1) * length >= best_area:
+                best_area, best_length = (_bit_count(extent) - 1) * length, length + 1
+        for position in range(best_length, 1 + _COMPANIONS):
+            chosen[index, position] = -1
+        for position in range(count):
+            holders[candidates[position]] = 0
+
+
+@kernel
+def _bit_count(word: np.uint64) -> int:
+    """LLVM compiles this loop to one instruction."""
+    count = 0
+    while word:
+        word &= word - np.uint64(1)
+        count += 1
+    return count
