@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -45,7 +46,9 @@ def tune_floors(market: Market, fit: Callable[[Market], RuleBook], work: Work) -
     others = baskets.take(np.setdiff1d(np.arange(len(baskets)), tested))
     context = Context.from_baskets(Ragged.concatenate([kept, others]), market.context.term_count)
     book = fit(replace(market, context=context))
-    steps = [step for step in _STEPS if step <= max(context.buyers.sizes.max(), 1)]
+    steps = _STEPS[: bisect_right(_STEPS, context.buyers.sizes.max()) + 1]
+    # A pair survives the hiding only if both its purchases do.
+    left = len(context.baskets.values) / len(baskets.values)
 
     @cache
     def quality(pairs: int, quorum: int, related: int) -> float:
@@ -60,7 +63,7 @@ def tune_floors(market: Market, fit: Callable[[Market], RuleBook], work: Work) -
         # A lower floor for related terms has to earn its place, so here the highest good one wins.
         lower = [step for step in reversed(steps) if step <= pairs]
         related = _lowest_good(lower, lambda floor: quality(pairs, quorum, floor))
-        return _floors(pairs, quorum, related)
+        return _floors(int(pairs / left**2), quorum, int(related / left**2))
 
     return work.map("choosing floors", search, 1)[0]
 

@@ -14,7 +14,7 @@ from recommender.mining.sets import from_pairs
 from recommender.numeric.arrays import Flags, Ints, Ragged, Words
 from recommender.numeric.kernel import kernel
 from recommender.numeric.work import Work, ranges
-from recommender.ranking.links import SHARED_STEM, Links
+from recommender.ranking.relations import SHARED_STEM, Relations
 from recommender.ranking.sources import BASIS, ONTOLOGY, PAIRS, STEMS
 
 # Terms share this many rules in proportion to their buyers, each keeping its strongest.
@@ -100,9 +100,9 @@ def rules_per_term(context: Context) -> Ints:
 
 
 def from_one_term(
-    context: Context, links: Links, with_pairs: bool, floor: int, work: Work
+    context: Context, relations: Relations, with_pairs: bool, floor: int, work: Work
 ) -> Implications:
-    """The rules `a -> t`, under the source `stems` or `ontology` if a link leads from a to t.
+    """The rules `a -> t`, under the source `stems` or `ontology` if a relation leads from a to t.
 
     Each term keeps its strongest rules: many that reach the floor, and a few that do not.
     """
@@ -113,8 +113,8 @@ def from_one_term(
     costs = np.bincount(buyers.rows, reads, context.term_count).astype(np.int64)
     shards = ranges(costs + 50 * limits * (costs > 0), _CELLS_PER_SHARD)
     signatures = np.zeros(context.term_count, np.uint64)
-    bits = np.uint64(1) << (links.offered.values % 64).astype(np.uint64)
-    np.bitwise_or.at(signatures, links.offered.rows, bits)
+    bits = np.uint64(1) << (relations.offered.values % 64).astype(np.uint64)
+    np.bitwise_or.at(signatures, relations.offered.rows, bits)
 
     def count(index: int) -> Implications:
         terms = np.arange(shards[index].start, shards[index].stop)
@@ -126,9 +126,9 @@ def from_one_term(
             (baskets.offsets, baskets.values),
             (buyers.offsets, buyers.values),
             (is_wide, wide_buyers),
-            (links.sought.offsets, links.sought.values),
-            (links.offered.offsets, links.offered.values),
-            (signatures, links.kind_of_key),
+            (relations.sought.offsets, relations.sought.values),
+            (relations.offered.offsets, relations.offered.values),
+            (signatures, relations.kind_of_key),
             (limits, floor, with_pairs),
             np.zeros(context.term_count, np.int32),
             np.empty(context.term_count + 1, np.int32),

@@ -8,11 +8,11 @@ import numpy as np
 
 from recommender.mining.market import Market
 from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
-from recommender.ranking.links import ANCESTOR, SHARED_STEM, SIBLING
 from recommender.ranking.matching import Items, RuleBook
+from recommender.ranking.relations import ANCESTOR, SHARED_STEM, SIBLING
 from recommender.ranking.sources import ONTOLOGY, PAIRS, QUORUM, STEMS
 
-# Kinds of premise beside the links' kinds of relation. A rule is in the rule book; the others are
+# Kinds of premise beside the relations' kinds of relation. A rule is in the rule book; the others are
 # made for one item: a counted pair, the term's popularity, or a learned tie with no single cause.
 RULE, COUNTED_PAIR, POPULARITY, INDIRECT = -1, SHARED_STEM + 1, SHARED_STEM + 2, SHARED_STEM + 3
 _FIELD = 28
@@ -33,9 +33,9 @@ class Ranking:
     antecedents: Ragged  # without evidence, the owned term that led to the suggestion
     quorum: Ints  # how many of the antecedent's terms are needed; 0 for all of them
     antecedent_support: Ints  # -1 without evidence
-    kind: Ints  # RULE, a kind of link, or another of the kinds above
-    subject: Ints  # the owned term of a link; ids after the market's last are into `unknown`
-    key: Ints  # the stem or the place in an ontology that makes a link
+    kind: Ints  # RULE, a kind of relation, or another of the kinds above
+    subject: Ints  # the owned term of a relation; ids after the market's last are into `unknown`
+    key: Ints  # the stem or the place in an ontology that makes a relation
     unknown: list[str]
 
     @property

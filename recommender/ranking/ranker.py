@@ -23,7 +23,6 @@ from recommender.ranking.implications import (
     from_basis,
     from_one_term,
 )
-from recommender.ranking.links import Links, UnknownTerms, position
 from recommender.ranking.matching import Items, RuleBook, best_one_term_rules
 from recommender.ranking.premises import (
     COUNTED_PAIR,
@@ -34,6 +33,7 @@ from recommender.ranking.premises import (
     ranking_of,
 )
 from recommender.ranking.quorums import Quorums, count_quorums
+from recommender.ranking.relations import Relations, UnknownTerms, position
 from recommender.ranking.sources import BASIS, QUORUM, SOURCES, STEMS
 from recommender.ranking.weights import fit_weights
 
@@ -61,7 +61,7 @@ class Ranker:
     thresholds: dict[str, int | float]
     floors: Ints  # the least support for each of SOURCES
     book: RuleBook
-    links: Links
+    relations: Relations
     wording: Words  # of each term: equal for equal sets of stems
     learned: Learned | None
 
@@ -106,7 +106,7 @@ class Ranker:
             items = self.book.rank(baskets, depth, self.floors, fill=self.sources != ("basis",))
         else:
             items = self._learned_items(self.learned, baskets, depth, unknown)
-        if self.links.uses_stems or self.links.uses_ontologies:
+        if self.relations.uses_stems or self.relations.uses_ontologies:
             items = self._filled(items, baskets, depth, unknown)
         variants = self._variants(items, baskets, unknown)
         texts = unknown.texts if unknown else []
@@ -122,8 +122,8 @@ class Ranker:
         short = np.flatnonzero(room > 0)
         while len(short):
             owned, asked = baskets.take(short), room[short] + _SPARE_SUGGESTIONS
-            cues = self.links.cues(self.market, owned, unknown)
-            found = self.links.suggest(self.market, cues, seen.lists(count).take(short), asked)
+            cues = self.relations.cues(self.market, owned, unknown)
+            found = self.relations.suggest(self.market, cues, seen.lists(count).take(short), asked)
             rows, premises = short[found.rows], made_premises(found.kinds, found.owned, found.keys)
             offered = Items(rows, found.terms, np.full(len(rows), -1), premises, scores[rows])
             # A co-purchase whose rule missed the list can neither be denied nor put in its order.
@@ -162,15 +162,15 @@ class Ranker:
 
         rest = np.flatnonzero(support < 0)
         owned, together = best_one_term_rules(market.context, baskets.take(rows[rest]), terms[rest])
-        cues = self.links.cues(market, baskets, unknown)
-        link = self.links.between(market, cues, rows[rest], terms[rest])
+        cues = self.relations.cues(market, baskets, unknown)
+        relation = self.relations.between(market, cues, rows[rest], terms[rest])
         buyers = market.context.buyers.take(terms[rest]).sizes
-        cases = [together > 0, link.kinds >= 0, buyers > 0]
+        cases = [together > 0, relation.kinds >= 0, buyers > 0]
         support[rest] = np.select(cases, [together, -1, buyers], -1)
         premises[rest] = made_premises(
-            np.select(cases, [COUNTED_PAIR, link.kinds, POPULARITY], INDIRECT),
-            np.select(cases[:2], [owned, link.owned], 0),
-            np.select(cases[:2], [0, link.keys], 0),
+            np.select(cases, [COUNTED_PAIR, relation.kinds, POPULARITY], INDIRECT),
+            np.select(cases[:2], [owned, relation.owned], 0),
+            np.select(cases[:2], [0, relation.keys], 0),
         )
         return Items(rows, terms, support, premises, scores.astype(np.float64))
 
@@ -204,14 +204,16 @@ def fit_ranker(
         if (learned := fit_learned(market, work)) is None:
             notes.append("There is too little data to learn from, so the ranking is by confidence.")
 
-    links = Links.build(market, "stems" in used, "ontology" in used and bool(market.ontologies))
+    relations = Relations.build(
+        market, "stems" in used, "ontology" in used and bool(market.ontologies)
+    )
     sample = _as_sample(market, with_stems="stems" in used)
     floors = lowest_floors()
     if learned is None and used != ("basis",):
         floors = tune_floors(
-            sample, lambda inner: _fit_book(inner, None, links, used, None, work), work
+            sample, lambda inner: _fit_book(inner, None, relations, used, None, work), work
         )
-    book = _fit_book(sample, basis, links, used, floors if learned is None else None, work)
+    book = _fit_book(sample, basis, relations, used, floors if learned is None else None, work)
     if basis is not None:
         floors[BASIS] = max(floors[BASIS], basis.min_support)
     thresholds: dict[str, int | float] = {
@@ -225,7 +227,7 @@ def fit_ranker(
         thresholds=thresholds,
         floors=floors,
         book=book,
-        links=links,
+        relations=relations,
         wording=_fingerprints(market.stems.of_term),
         learned=learned,
     )
@@ -234,7 +236,7 @@ def fit_ranker(
 def _fit_book(
     market: Market,
     basis: Basis | None,
-    links: Links,
+    relations: Relations,
     sources: tuple[str, ...],
     floors: Ints | None,
     work: Work,
@@ -245,9 +247,9 @@ def _fit_book(
         limit = max(RULE_BUDGET // max(len(basis.generators), 1), _LEAST_RULES_PER_GENERATOR)
         limit = context.term_count if sources == ("basis",) else limit
         parts.append(from_basis(basis, context.term_count, limit, work))
-    if "pairs" in sources or links.uses_stems or links.uses_ontologies:
+    if "pairs" in sources or relations.uses_stems or relations.uses_ontologies:
         floor = context.advertiser_count + 1 if floors is None else int(floors[STEMS])
-        parts.append(from_one_term(context, links, "pairs" in sources, floor, work))
+        parts.append(from_one_term(context, relations, "pairs" in sources, floor, work))
     quorums = Quorums.none(context.term_count)
     if "quorum" in sources:
         floor = 1 if floors is None else int(floors[QUORUM])

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from recommender.mining.market import Market
-from recommender.ranking.links import (
+from recommender.ranking.premises import INDIRECT, Ranking
+from recommender.ranking.relations import (
     ANCESTOR,
     FEWER_STEMS,
     MORE_STEMS,
@@ -15,7 +16,6 @@ from recommender.ranking.links import (
     SHARED_STEM,
     ontology_of_key,
 )
-from recommender.ranking.premises import INDIRECT, Ranking
 
 if TYPE_CHECKING:
     from recommender.ranking.ranker import Ranker
@@ -36,7 +36,7 @@ def leads(ranker: Ranker, ranking: Ranking) -> list[str]:
     return [
         _rule(names[ends[premise] : ends[premise + 1]], quorum, buyers)
         if buyers >= 0
-        else NO_EVIDENCE + _link(market, ranking, premise)
+        else NO_EVIDENCE + _relation(market, ranking, premise)
         for premise, (buyers, quorum) in enumerate(premises)
     ]
 
@@ -61,7 +61,7 @@ def _rule(names: list[str], quorum: int, buyers: int) -> str:
     return f" of the {buyers} advertisers who buy {bought} also buy "
 
 
-def _link(market: Market, ranking: Ranking, premise: int) -> str:
+def _relation(market: Market, ranking: Ranking, premise: int) -> str:
     kind, subject = int(ranking.kind[premise]), int(ranking.subject[premise])
     if kind == INDIRECT:
         return "the learned ranking ties the wording of your terms to "
