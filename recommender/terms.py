@@ -6,20 +6,25 @@ import unicodedata
 MATCH_TYPES = ("exact", "phrase", "broad")
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-# Soft hyphens, zero-width spaces, direction marks, byte-order marks and lone surrogates.
-# Zero-width joiners stay: they are part of Persian and Indic spelling.
+# Terminal colours, soft hyphens, zero-width spaces, direction and byte-order marks, and lone
+# surrogates. Zero-width joiners stay: they are part of Persian and Indic spelling.
 _INVISIBLE = re.compile(
-    r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff]"
+    r"\x1b\[[0-9;]*m|[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff]"
 )
 _MODIFIER = re.compile(r"(?<![^ ])\++(?=[^ +])")
 _MARKS = {"[]": "exact", '""': "phrase", "“”": "phrase"}
 
 
-def clean_text(text: str) -> str:
-    """Trimmed NFC text with single spaces, and no control or invisible characters."""
+def visible_text(text: str) -> str:
+    """Trimmed text without control or invisible characters."""
     if not text.isprintable():
         text = _CONTROLS.sub(" ", _INVISIBLE.sub("", text))
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    return text.strip()
+
+
+def clean_text(text: str) -> str:
+    """Visible text in NFC, with single spaces."""
+    return unicodedata.normalize("NFC", " ".join(visible_text(text).split()))
 
 
 def normalise_advertiser(text: str) -> str:

@@ -1,0 +1,94 @@
+"""Cleaning columns of text with the same functions that lookups use."""
+
+import re
+from collections.abc import Callable
+
+import polars as pl
+
+from recommender.readers.hosts import normalise_site, normalise_url
+from recommender.readers.limits import MAX_NAME
+from recommender.readers.tables import Table
+from recommender.readers.text import FOOTER
+from recommender.terms import clean_text, normalise_term
+
+TOTAL = r"(?i)^(grand |sub)?(totals?|gesamt|summe|totale|totaal)\s*(:|$|[-–] )"
+_SPREADSHEET_ERROR = r"^#(NAME\?|REF!|VALUE!|N/A|DIV/0!|NUM!|NULL!|ERROR!)$"
+_FEW = 2_000
+
+
+def map_distinct(column: pl.Series, function: Callable[[str], str | None]) -> pl.Series:
+    """`function` of each distinct text, with empty results as nulls."""
+    if len(column) <= _FEW:  # Polars costs more to start than it saves.
+        texts = column.to_list()
+        results = {text: function(text) or None for text in set(texts) if text is not None}
+        return pl.Series(column.name, list(map(results.get, texts)), pl.String)
+    return _replace(column, column, function)
+
+
+def _replace(
+    column: pl.Series, among: pl.Series, function: Callable[[str], str | None]
+) -> pl.Series:
+    old = among.drop_nulls().unique()
+    new = pl.Series([function(text) or None for text in old.to_list()], dtype=pl.String)
+    changed = old.ne_missing(new)
+    return column.replace(old.filter(changed), new.filter(changed)) if changed.any() else column
+
+
+def names(
+    table: Table, frame: pl.DataFrame, role: str, function: Callable[[str], str] = clean_text
+) -> pl.Series:
+    """A role's column as it will be stored, or nulls if the table lacks it."""
+    if role not in frame.columns:
+        return pl.repeat(None, frame.height, dtype=pl.String, eager=True).alias(role)
+    return _within_limit(table, frame, map_distinct(frame[role], function))
+
+
+def identifiers(table: Table, frame: pl.DataFrame, role: str) -> pl.Series:
+    """Like `names`, for columns of mostly distinct ASCII, which cleaning would leave alone."""
+    if role not in frame.columns:
+        return names(table, frame, role)
+    column = frame[role]
+    unusual = column.filter(column.str.contains("[^!-~]"))
+    return _within_limit(table, frame, _replace(column, unusual, clean_text))
+
+
+def terms(table: Table, frame: pl.DataFrame) -> pl.Series:
+    """The keywords, normalised. A copyright line is none."""
+    column = frame["term"]
+    if column.str.starts_with("#").any():
+        table.refuse(
+            frame,
+            column.str.contains(_SPREADSHEET_ERROR),
+            "term",
+            "is a spreadsheet error. A keyword that starts with + or = becomes one when a "
+            "spreadsheet opens the file: load the original export.",
+        )
+    if len(column) and column.tail(1).str.contains(FOOTER).any():
+        frame = frame.with_columns(column.clone().scatter(len(column) - 1, None))
+    return names(table, frame, "term", normalise_term)
+
+
+def _within_limit(table: Table, frame: pl.DataFrame, column: pl.Series) -> pl.Series:
+    cause = f"is longer than the limit of {MAX_NAME} characters."
+    table.refuse(frame, column.str.len_chars() > MAX_NAME, column.name, cause)
+    return column
+
+
+def total_label(table: Table, role: str) -> pl.Expr:
+    """Whether a cell is a total's label. A bare `Total` is one only on a wide table's last row."""
+    if len(table.match.header.cells) == 1 or table.sheet.form != "grid":
+        return pl.lit(False)
+    is_last = pl.int_range(pl.len()) == pl.len() - 1
+    is_label = pl.col(role).str.contains(TOTAL) & (is_last | pl.col(role).str.contains(":| [-–] "))
+    return is_label.fill_null(False)
+
+
+def site_names(table: Table, frame: pl.DataFrame) -> pl.Series:
+    """The sites, normalised. A column whose heading says URL needs no scheme in its cells."""
+    if re.search("url|location", table.columns["site"][0]):
+        function = normalise_url
+    else:
+        function = normalise_site
+    # Pages are nearly all distinct and hosts are few, so cut paths before the slow step.
+    hosts = frame["site"].str.replace(r"^(https?://[^/?#]+/).+", "$1")
+    return _within_limit(table, frame, map_distinct(hosts, function))

@@ -1,0 +1,122 @@
+"""Visits to sites, streamed from logs of any size."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from recommender.errors import InputError
+from recommender.readers.cells import TOTAL, identifiers, map_distinct, names, site_names
+from recommender.readers.headers import Request
+from recommender.readers.quantities import Quantity
+from recommender.readers.sheets import heading_key
+from recommender.readers.sources import Input, Progress, Source, list_inputs
+from recommender.readers.summary import FileSummary
+from recommender.readers.tables import Table, open_tables
+from recommender.readers.times import DateOrder, Times
+
+_OUTCOMES = ("event", "total", "no site")
+_IMPRESSION = re.compile(r"(ad|page|screen)?(impression|impr?|view|visit|display|served?)(s|ed)?")
+_CLICK = re.compile(r"(ad|link)?(click|clk)(s|ed|through)?")
+_TRUTH = {"true": "1", "yes": "1", "t": "1", "false": "0", "no": "0", "f": "0"}
+
+
+@dataclass
+class EventFiles:
+    """`summaries` has one entry a file, and is complete once `batches` has run to its end."""
+
+    _inputs: list[Input]
+    _request: Request
+    _date_order: DateOrder | None
+    _progress: Progress | None
+    summaries: tuple[FileSummary, ...] = ()
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """Frames of source (an index into `summaries`), visitor, site, time, session, campaign,
+        event_id, impressions, clicks and revenue. A fault raises InputError when it is reached.
+        """
+        self.summaries = ()
+        for index in range(len(self._inputs)):
+            counts = Counter(dict.fromkeys(_OUTCOMES, 0))
+            with open_tables(self._inputs, index, self._request, self._progress) as reading:
+                for table in reading.tables:
+                    for events in _events(table, self._date_order, counts):
+                        yield events.select(pl.lit(index, pl.Int32).alias("source"), pl.all())
+            self.summaries += (reading.summary(counts),)
+
+
+def read_events(
+    sources: Sequence[Source],
+    *,
+    columns: Mapping[str, str] | None = None,
+    date_order: DateOrder | None = None,
+    progress: Progress | None = None,
+) -> EventFiles:
+    """Prepare to stream the sources. `date_order` settles dates such as 01/02/2026."""
+    if date_order not in (None, "dmy", "mdy"):
+        raise InputError(f"The date order is dmy or mdy, not {date_order!r}.")
+    return EventFiles(list_inputs(sources), Request("events", columns or {}), date_order, progress)
+
+
+def _events(table: Table, order: DateOrder | None, counts: Counter[str]) -> Iterator[pl.DataFrame]:
+    times = Times(table, order)
+    impressions, clicks = (Quantity(table, role, whole=True) for role in ("impressions", "clicks"))
+    revenue = Quantity(table, "revenue")
+    for batch in table.batches():
+        rows = _visits(table, batch, counts)
+        if rows.is_empty():
+            continue
+        if "clicks" in rows.columns:
+            flags = map_distinct(rows["clicks"], lambda text: _TRUTH.get(text.lower(), text))
+            rows = rows.with_columns(flags)
+        is_impression, is_click = _event_types(table, rows)
+        yield pl.DataFrame(
+            [
+                identifiers(table, rows, "visitor"),
+                rows["site"],
+                times.read(rows),
+                identifiers(table, rows, "session"),
+                names(table, rows, "campaign"),
+                identifiers(table, rows, "event_id"),
+                impressions.read(rows).fill_null(is_impression.cast(pl.Int64)),
+                clicks.read(rows).fill_null(is_click.cast(pl.Int64)),
+                revenue.read(rows).fill_null(0.0),
+            ]
+        )
+
+
+def _visits(table: Table, batch: pl.DataFrame, counts: Counter[str]) -> pl.DataFrame:
+    """The rows that have a site, normalised."""
+    rows = batch
+    if batch["site"].has_nulls() or batch["visitor"].has_nulls():
+        label = pl.coalesce("site", "visitor").str.contains(TOTAL)
+        is_total = label & (pl.col("site").is_null() | pl.col("visitor").is_null())
+        rows = batch.filter(~is_total.fill_null(False))
+    visits = rows.with_columns(site_names(table, rows)).drop_nulls("site")
+    counts["event"] += visits.height
+    counts["total"] += batch.height - rows.height
+    counts["no site"] += rows.height - visits.height
+    return visits
+
+
+def _event_types(table: Table, rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    """Whether each row is an impression, and whether a click. Without a type it is the former."""
+    kinds = names(table, rows, "event_type", _event_kind).fill_null("impression")
+    if (kinds == "other").any():
+        for other in rows["event_type"].filter(kinds == "other").unique().sort().head(3):
+            if len(table.notes) < 10:
+                table.note(f"Events of type {other[:40]!r} are neither impressions nor clicks.")
+    return kinds == "impression", kinds == "click"
+
+
+def _event_kind(event_type: str) -> str:
+    key = heading_key(event_type)
+    return (
+        "impression"
+        if _IMPRESSION.fullmatch(key)
+        else "click"
+        if _CLICK.fullmatch(key)
+        else "other"
+    )

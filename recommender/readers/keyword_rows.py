@@ -1,0 +1,159 @@
+"""What each row of a keyword file is: bought, negative, removed, a total or something else."""
+
+import re
+
+import polars as pl
+
+from recommender.readers.cells import TOTAL, map_distinct, total_label
+from recommender.readers.layouts import BASKETS
+from recommender.readers.quantities import Quantity
+from recommender.readers.sheets import DOMAIN, ROW
+from recommender.readers.tables import Table
+from recommender.terms import clean_text, marked_match_type, normalise_term
+
+OUTCOMES = ("bought", "repeated", "negative", "removed", "total", "not a keyword")
+
+_REMOVED = (
+    r"(?:^|[\W_])(?:(?:remove|delete|archive)d?|entfernt|gelöscht|archiviert|supprimée?|rimoss[oa]"
+    r"|(?:elimina|retira|quita|archiva|removi)d[oa]|verwijderd)(?:$|[\W_])"
+)
+_NEGATIVE = r"negativ|négati|^neg\b|exclu|esclus|schließend|uitslui"
+_NEGATIVE_STATUS = r"(?:^|; )(?:negative|excluded)(?:$|;)"
+_NEGATIVE_LIST = re.compile(
+    r"(?im)^(?:(?:campaign|ad.?group|shared|account).)?negative(?:s|.keywords?)?(?:.(?:list|report))?$"
+)
+_MATCH_WORDS = {
+    "exact": "exact|genau|esatta|exata",
+    "phrase": "phrase|frase|wortgruppe|expression|woordgroep",
+    "broad": "broad|weitgehend|amplia|ampla|large|generica|breed",
+}
+_YES, _NO = ["true", "t", "yes", "y", "1", "x", "negative"], ["false", "f", "no", "n", "0"]
+_DESCRIPTIONS = ("advertiser", "campaign", "ad_group", "match_type", "status", "row_type")
+
+
+def one_keyword_a_row(table: Table, rows: pl.DataFrame, stem: str) -> pl.DataFrame:
+    """Unfold the layouts that put several keywords or advertisers on a row.
+
+    Adds `listed`: whether the keyword's column, sheet or file is one of negatives.
+    """
+    if table.layout is BASKETS:
+        rows = _basket_items(rows, stem)
+    elif table.layout.domain_columns:
+        rows = _ranked_domains(table, rows)
+    if "negative" in rows.columns:
+        negatives = rows.with_columns(term=pl.col("negative"), listed=pl.lit(True))
+        if "term" not in rows.columns:
+            return negatives
+        others = rows.filter(pl.col("term").is_not_null() | pl.col("negative").is_null())
+        both = [others.with_columns(listed=pl.lit(False)), negatives.drop_nulls("term")]
+        return pl.concat(both).sort(ROW, maintain_order=True)
+    listed = _NEGATIVE_LIST.search(f"{table.sheet.label}\n{table.match.title}")
+    if listed:
+        table.note(f"The keywords under the name {listed[0]!r} were read as negatives.")
+    return rows.with_columns(listed=pl.lit(bool(listed)))
+
+
+def _basket_items(rows: pl.DataFrame, stem: str) -> pl.DataFrame:
+    item = r"[^,\s][^,]*" if rows["term"].str.contains(",", literal=True).any() else r"\S+"
+    name = pl.lit(f"{stem}-") + pl.col(ROW).cast(pl.String)
+    items = rows.with_columns(pl.col("term").str.extract_all(item), advertiser=name)
+    return items.explode("term")
+
+
+def _ranked_domains(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
+    """A row for each domain that ranks for a keyword, and one without a keyword if none does."""
+    domains = [key for key in rows.columns if DOMAIN.fullmatch(key)]
+    ranked = [(Quantity(table, key).read(rows) > 0).fill_null(False) for key in domains]
+    rows = rows.select(name for name in rows.columns if name not in domains)
+    parts = [
+        rows.filter(has_rank).with_columns(advertiser=pl.lit(domain))
+        for domain, has_rank in zip(domains, ranked, strict=True)
+    ]
+    unranked = rows.filter(~pl.DataFrame(ranked).max_horizontal()).drop("term")
+    return pl.concat([*parts, unranked], how="diagonal").sort(ROW, "advertiser")
+
+
+def outcomes(table: Table, rows: pl.DataFrame) -> list[pl.Series]:
+    """The columns `outcome`, and `term` without a negative's minus sign.
+
+    `rows` has each keyword normalised in `term`, and as it was written in `written`.
+    """
+    layout = table.layout
+    words = {
+        role: map_distinct(rows[role], lambda text: clean_text(text).lower())
+        for role in ("match_type", "status", "row_type", "is_negative")
+        if role in rows.columns
+    }
+
+    def says(role: str, pattern: str) -> pl.Expr:
+        return pl.lit(
+            words[role].str.contains(pattern).fill_null(False) if role in words else False
+        )
+
+    is_negative = (
+        pl.col("listed")
+        | says("match_type", _NEGATIVE)
+        | says("row_type", _NEGATIVE)
+        | says("status", _NEGATIVE_STATUS)
+    )
+    if "is_negative" in words:
+        unclear = ~words["is_negative"].is_in(_YES + _NO)
+        table.refuse(rows, unclear, "is_negative", "is neither yes nor no.")
+        is_negative |= pl.lit(words["is_negative"].is_in(_YES).fill_null(False))
+    term = rows["term"]
+    if term.str.starts_with("-").any():
+        has_minus = term.str.contains(r'^-[\p{L}\["]' if layout.minus_is_negative else r'^-[\["]')
+        is_negative |= pl.lit(has_minus.fill_null(False))
+        term = map_distinct(term, lambda text: normalise_term(text[1:])).zip_with(has_minus, term)
+        if term.str.contains(r"^-\p{L}").any():
+            table.note(
+                "Keywords that start with a minus sign were read as bought. If they are "
+                "negatives, list them in a column headed Negative keyword."
+            )
+    is_other = pl.col("term").is_null()
+    if layout.keyword_rows and "row_type" in words:
+        is_other |= ~says("row_type", layout.keyword_rows) & pl.col("row_type").is_not_null()
+        if (words["row_type"] == "list").any():
+            table.note("Some rows name a shared list of negatives. Load that list's own report.")
+    outcome = (
+        pl.when(_is_total(table, rows))
+        .then(pl.lit("total"))
+        .when(is_other)
+        .then(pl.lit("not a keyword"))
+        .when(says("status", _REMOVED))
+        .then(pl.lit("removed"))
+        .when(is_negative)
+        .then(pl.lit("negative"))
+        .otherwise(pl.lit("bought"))
+    )
+    return [rows.with_columns(outcome=outcome)["outcome"], term]
+
+
+def _is_total(table: Table, rows: pl.DataFrame) -> pl.Expr:
+    """A keyword may start with "total" too, but then its row describes it."""
+    descriptions = [pl.col(role) for role in _DESCRIPTIONS if role in rows.columns]
+    is_bare = pl.all_horizontal(True, *(cell.fill_null("") == "" for cell in descriptions))
+    has_label = pl.any_horizontal(
+        table.layout.blank_is_total, *(cell.str.contains(TOTAL) for cell in descriptions)
+    )
+    return (pl.col("written").is_null() & has_label) | (is_bare & total_label(table, "written"))
+
+
+def match_types(table: Table, rows: pl.DataFrame) -> pl.Series:
+    """Each negative's match type: from its column, else from its marks, else broad."""
+    marked = map_distinct(rows["written"], lambda text: marked_match_type(text.removeprefix("-")))
+    for role in ("row_type", "match_type"):
+        if role in rows.columns:
+            stated = map_distinct(rows[role], _stated_match_type)
+            if role == "match_type":
+                is_bare = rows[role].str.to_lowercase().str.contains(_NEGATIVE)
+                table.refuse(
+                    rows, stated.is_null() & ~is_bare, role, "is not exact, phrase or broad."
+                )
+            marked = stated.fill_null(marked)
+    return marked.alias("match_type")
+
+
+def _stated_match_type(text: str) -> str | None:
+    found = (kind for kind, words in _MATCH_WORDS.items() if re.search(words, text.lower()))
+    return next(found, None)

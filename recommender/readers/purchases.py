@@ -1,0 +1,163 @@
+"""Purchases and negative keywords from advertisers' exports."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from recommender.errors import InputError
+from recommender.readers.cells import names, terms
+from recommender.readers.headers import Request
+from recommender.readers.keyword_rows import OUTCOMES, match_types, one_keyword_a_row, outcomes
+from recommender.readers.limits import MAX_NAME
+from recommender.readers.quantities import first_known, keyword_metrics
+from recommender.readers.sheets import ROW
+from recommender.readers.sources import Input, Progress, Source, list_inputs
+from recommender.readers.summary import FileSummary
+from recommender.readers.tables import Reading, Table, open_tables
+from recommender.terms import normalise_advertiser, visible_text
+
+_PURCHASES = dict.fromkeys(["advertiser", "term", "campaign", "ad_group"], pl.String)
+_NEGATIVES = dict.fromkeys(["advertiser", "term", "match_type"], pl.String)
+_METRICS = {"term": pl.String, "volume": pl.Int64, "cpc": pl.Float64}
+
+
+@dataclass(frozen=True)
+class KeywordFiles:
+    purchases: pl.DataFrame  # advertiser, term, campaign, ad_group; distinct by the first two.
+    negatives: pl.DataFrame  # advertiser, term, match_type; distinct.
+    metrics: pl.DataFrame  # term, volume, cpc; distinct by term, where either is known.
+    summaries: tuple[FileSummary, ...]
+
+
+def read_purchases(
+    sources: Sequence[Source],
+    *,
+    advertiser: str | None = None,
+    advertiser_from_filename: bool = False,
+    columns: Mapping[str, str] | None = None,
+    progress: Progress | None = None,
+) -> KeywordFiles:
+    """Read every source, or raise InputError at the first fault.
+
+    `advertiser` names the account of each source, and renames one that names a single account.
+    A source of several accounts is refused rather than merged. `advertiser_from_filename` does
+    the same with each file's stem, but leaves a file of several accounts as it is.
+    """
+    if advertiser is not None:
+        advertiser = normalise_advertiser(advertiser)
+        if advertiser_from_filename:
+            raise InputError("Give --advertiser or --advertiser-from-filename, not both.")
+        if not 0 < len(advertiser) <= MAX_NAME:
+            raise InputError(f"An advertiser's name needs 1 to {MAX_NAME} characters.")
+    request, inputs = Request("purchases", columns or {}), list_inputs(sources)
+    _check_basket_names(inputs)
+    purchases = [pl.DataFrame(schema={**_PURCHASES, "source": pl.Int32})]
+    negatives, metrics = [pl.DataFrame(schema=_NEGATIVES)], [pl.DataFrame(schema=_METRICS)]
+    summaries = []
+    for index, item in enumerate(inputs):
+        name = normalise_advertiser(item.stem) if advertiser_from_filename else advertiser
+        counts: Counter[str] = Counter()
+        with open_tables(inputs, index, request, progress) as reading:
+            kept = [_keywords(table, item, counts) for table in reading.tables]
+            kept = _with_advertisers(reading, kept, name, must_be_one=advertiser is not None)
+            for table, rows in zip(reading.tables, kept, strict=True):
+                is_bought = rows["outcome"] == "bought"
+                if not is_bought.all():
+                    blocked = rows.filter(~is_bought)
+                    blocked = blocked.with_columns(match_types(table, blocked))
+                    negatives.append(blocked[list(_NEGATIVES)])
+                    rows = rows.filter(is_bought)
+                purchases.append(rows.select(*_PURCHASES, source=pl.lit(index, pl.Int32)))
+                if "volume" in rows.columns or "cpc" in rows.columns:
+                    metrics.append(pl.DataFrame([rows["term"], *keyword_metrics(table, rows)]))
+        summaries.append(reading.summary(counts))
+
+    distinct = pl.concat(purchases).unique(
+        ["advertiser", "term"], keep="first", maintain_order=True
+    )
+    bought = dict(distinct["source"].value_counts().iter_rows())
+    known = pl.concat(metrics).filter(pl.any_horizontal(pl.col("volume", "cpc").is_not_null()))
+    return KeywordFiles(
+        distinct.drop("source"),
+        pl.concat(negatives).unique(maintain_order=True),
+        first_known(known),
+        tuple(
+            _with_repeats(summary, bought.get(index, 0)) for index, summary in enumerate(summaries)
+        ),
+    )
+
+
+def _with_repeats(summary: FileSummary, new: int) -> FileSummary:
+    counts = dict.fromkeys(OUTCOMES, 0) | summary.counts
+    return replace(summary, counts=counts | {"bought": new, "repeated": counts["bought"] - new})
+
+
+def _check_basket_names(inputs: list[Input]) -> None:
+    paths: dict[str, Path] = {}
+    for item in inputs:
+        if item.path and item.is_baskets:
+            other = paths.setdefault(item.stem, item.path)
+            if not item.path.samefile(other):
+                raise InputError(
+                    f"{item.name}: baskets are named after their file, and {other} has the same "
+                    "name. Rename one of them."
+                )
+
+
+def _keywords(table: Table, item: Input, counts: Counter[str]) -> pl.DataFrame:
+    """The rows that are bought or negative. Every row is added to `counts`."""
+    rows = table.whole()
+    _check_row_count(table, rows)
+    rows = one_keyword_a_row(table, rows, item.stem)
+    rows = rows.with_columns(terms(table, rows), written=pl.col("term"))
+    rows = rows.with_columns(outcomes(table, rows))
+    counts.update(dict(rows["outcome"].value_counts().iter_rows()))
+    rows = rows.filter(pl.col("outcome").is_in(["bought", "negative"]))
+    return rows.with_columns(
+        names(table, rows, "advertiser", normalise_advertiser),
+        # An upload must spell these as the account does, double spaces included.
+        names(table, rows, "campaign", visible_text),
+        names(table, rows, "ad_group", visible_text),
+    )
+
+
+def _check_row_count(table: Table, rows: pl.DataFrame) -> None:
+    declared = re.search(r"(?im)^rows: *(\d{1,12})\W*$", table.match.title)
+    if declared and rows.height < int(declared[1]):
+        raise InputError(
+            f"{table.sheet.name}: the report says 'Rows: {declared[1]}' but has fewer, so it looks "
+            "truncated. Download it again, or delete that line if you removed rows."
+        )
+
+
+def _with_advertisers(
+    reading: Reading, kept: list[pl.DataFrame], name: str | None, must_be_one: bool
+) -> list[pl.DataFrame]:
+    item = reading.item
+    if name:
+        named = pl.concat([rows["advertiser"] for rows in kept]).drop_nulls().unique().sort()
+        if len(named) <= 1:
+            if len(named) and named[0] != name:
+                reading.notes.append(f"The account {named[0]!r} was loaded as {name!r}.")
+            return [rows.with_columns(advertiser=pl.lit(name)) for rows in kept]
+        if must_be_one:
+            raise InputError(
+                f"{item.name}: it holds {len(named):,} advertisers, such as {named[0]!r} and "
+                f"{named[1]!r}, which --advertiser would merge. Load it without --advertiser."
+            )
+        reading.notes.append("The file names several advertisers, so its own name was not used.")
+    for table, rows in zip(reading.tables, kept, strict=True):
+        unnamed = rows["advertiser"].is_null()
+        if unnamed.any() and "advertiser" not in table.columns:
+            raise InputError(
+                f"{table.sheet.name}: there is no advertiser column. Name the account with "
+                "--advertiser NAME or --advertiser-from-filename, or its column with "
+                "--column advertiser=HEADING."
+            )
+        if unnamed.any():
+            table.fail(rows[ROW].filter(unnamed)[0], "the keyword has no advertiser.")
+    return kept

@@ -1,0 +1,221 @@
+"""The one reader: a source's tables, as batches of text columns named by their roles."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NoReturn
+
+import polars as pl
+
+from recommender.errors import InputError
+from recommender.readers.headers import (
+    Match,
+    Request,
+    by_position,
+    find_header,
+    is_list,
+    missing_columns,
+    no_such_column,
+    without_header,
+)
+from recommender.readers.layouts import PATH_LIST, ROLES, Layout
+from recommender.readers.limits import MAX_CELL
+from recommender.readers.sheets import BATCH_ROWS, DOMAIN, ROW, Sheet, heading_key
+from recommender.readers.sources import Input, Progress, open_sheets
+from recommender.readers.summary import FileSummary
+
+# Roles that draw on all of their columns. Vendors fill one column or another, by the kind of row.
+_MERGED = ("advertiser", "campaign", "ad_group", "status")
+
+
+@dataclass
+class Table:
+    """A sheet whose layout is known. Readers add what the user should know to `notes`."""
+
+    sheet: Sheet
+    match: Match
+    request: Request
+    notes: list[str]
+    on_batch: Callable[[], None]
+
+    @property
+    def layout(self) -> Layout:
+        return self.match.layout
+
+    @cached_property
+    def headings(self) -> dict[str, str]:
+        """The header's cells by their keys."""
+        return {heading_key(cell): cell.strip() for cell in reversed(self.match.header.cells)}
+
+    @cached_property
+    def columns(self) -> dict[str, list[str]]:
+        """The keys of the columns that fill each role that the header has."""
+        found = {}
+        for role in ROLES[self.request.kind]:
+            keys = [key for key in self._keys(role) if key in self.headings]
+            if keys:
+                found[role] = keys if role in _MERGED else keys[:1]
+        if self.layout.domain_columns and self.request.kind == "purchases":
+            found |= {key: [key] for key in self.headings if DOMAIN.fullmatch(key)}
+        return found
+
+    def _keys(self, role: str) -> tuple[str, ...]:
+        return self.request.headings(self.layout, role)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def fail(self, row: int, cause: str) -> NoReturn:
+        raise InputError(f"{self.sheet.name}, row {row}: {cause}")
+
+    def refuse(self, frame: pl.DataFrame, bad: pl.Series, role: str, cause: str) -> None:
+        """Fail on the first bad row, if there is one, showing its cell."""
+        if bad.any():
+            index = bad.arg_true()[0]
+            heading = self.headings[self.columns[role][0]] if role in self.columns else role
+            text = frame[role][index] or ""
+            shown = repr(text[:60]) + "..." * (len(text) > 60)
+            self.fail(frame[ROW][index], f"{shown} in column {heading!r} {cause}")
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """ROW and the roles that are present, trimmed, with empty cells as nulls."""
+        columns = dict(self.columns)
+        if self.sheet.form == "named":  # A dict further down may bring a new key.
+            columns = {role: list(self._keys(role)) for role in ROLES[self.request.kind]} | columns
+        waiting, height = [], 0
+        for frame in self.sheet.read(self.match.header, {k for v in columns.values() for k in v}):
+            waiting.append(frame)
+            height += frame.height
+            if height >= BATCH_ROWS:
+                yield self._by_role(waiting, columns)
+                waiting, height = [], 0
+        if height:
+            yield self._by_role(waiting, columns)
+
+    def whole(self) -> pl.DataFrame:
+        empty = pl.DataFrame(schema={ROW: pl.Int64} | dict.fromkeys(self.columns, pl.String))
+        return pl.concat(list(self.batches()) or [empty], how="diagonal")
+
+    def _by_role(self, frames: list[pl.DataFrame], columns: dict[str, list[str]]) -> pl.DataFrame:
+        self.on_batch()
+        frame = pl.concat(frames, how="diagonal", rechunk=True)
+        keys = [key for key in frame.columns if key != ROW]
+        if self.match.header.row and len(keys) > 1:  # Files joined end to end repeat the header.
+            repeats = [pl.col(key).str.ends_with(self.headings[key]) for key in keys]
+            if frame[keys[0]].str.ends_with(self.headings[keys[0]]).any():
+                frame = frame.filter(~pl.all_horizontal(repeats).fill_null(False))
+        roles = {}
+        for role, wanted in columns.items():
+            cells = [_trimmed(key) for key in wanted if key in keys]
+            if role == "status" and len(cells) > 1:
+                roles[role] = pl.concat_str(cells, separator="; ", ignore_nulls=True)
+            elif cells or role in self.columns:
+                roles[role] = pl.coalesce(*cells, pl.lit(None, pl.String))
+        frame = frame.select(pl.col(ROW), *(cell.alias(role) for role, cell in roles.items()))
+        if self.sheet.form != "grid":
+            for role in roles:
+                too_long = frame[role].str.len_chars() > MAX_CELL
+                self.refuse(frame, too_long, role, f"is over the limit of {MAX_CELL:,} characters.")
+        return frame
+
+
+def _trimmed(key: str) -> pl.Expr:
+    """Google writes ` --` for an empty cell."""
+    text = pl.col(key).str.strip_chars()
+    return pl.when((text != "") & (text != "--")).then(text)
+
+
+@dataclass
+class Reading:
+    """The tables of one source, and the notes that they share."""
+
+    item: Input
+    tables: list[Table]
+    notes: list[str]
+
+    def summary(self, counts: Mapping[str, int]) -> FileSummary:
+        rows = sum(counts.values())
+        layouts = dict.fromkeys(table.layout.name for table in self.tables)
+        notes = self.notes if rows or self.notes else ["There are no rows below the header."]
+        return FileSummary(self.item.name, ", ".join(layouts), rows, dict(counts), tuple(notes))
+
+
+@contextmanager
+def open_tables(
+    inputs: Sequence[Input], index: int, request: Request, progress: Progress | None = None
+) -> Iterator[Reading]:
+    """Open one of the inputs. Progress counts the bytes of them all."""
+    item = inputs[index]
+
+    def report(done: int) -> None:
+        if progress:
+            sizes = [other.size for other in inputs]
+            progress(f"reading {request.kind}", sum(sizes[:index]) + done, sum(sizes))
+
+    with open_sheets(item) as sheets:
+        notes = list(item.notes)
+        tables = [
+            Table(sheet, match, request, notes, lambda: report(min(item.position(), item.size)))
+            for sheet, match in _choose(item, sheets, request, notes)
+        ]
+        for table in tables:
+            _check(table)
+            for note in filter(None, [*table.sheet.notes, table.layout.note]):
+                table.note(note)
+        yield Reading(item, tables, notes)
+    report(item.size)
+
+
+def _choose(
+    item: Input, sheets: list[Sheet], request: Request, notes: list[str]
+) -> list[tuple[Sheet, Match]]:
+    """The sheets that hold the wanted kind of table."""
+    found = []
+    for sheet in sheets:
+        match = find_header(sheet, request)
+        if sheet.form != "named" and (match is None or match.score < 2):
+            match = without_header(sheet, request, item.is_baskets) or match
+        if match:
+            found.append((sheet, match))
+    if not found:
+        if len(sheets) > 1:
+            raise missing_columns(max(sheets, key=lambda sheet: len(sheet.previews[""])), request)
+        found = [(sheets[0], by_position(sheets[0], request))]
+    wanted = [pair for pair in found if request.kind in pair[1].layout.kinds]
+    if not wanted:
+        raise _wrong_kind(*found[0], request)
+    wanted = [pair for pair in wanted if pair[1].layout.stands_alone] or wanted
+    skipped = [repr(sheet.label) for sheet in sheets if all(sheet is not s for s, _ in wanted)]
+    if skipped:
+        notes.append(f"Skipped sheets that hold no {request.kind}: {', '.join(skipped)}.")
+    return wanted
+
+
+def _wrong_kind(sheet: Sheet, match: Match, request: Request) -> InputError:
+    layout, main = match.layout, ROLES[request.kind][0]
+    message = (
+        f"{sheet.name}: this looks like a{'n' * (layout.name[0] in 'aA')} {layout.name}, not "
+        f"{request.kind}. Load it with `recommender load {layout.kinds[0]}`."
+    )
+    if request.kind == "events" and layout.kinds == ("sites",):
+        message += " Events need a visitor column too: name it with --column visitor=HEADING."
+    elif request.kind in ("purchases", "ideas") and not layout.marks and match.header.row:
+        message += f" If it does hold {request.kind}, say so with --column {main}=HEADING."
+    return InputError(message)
+
+
+def _check(table: Table) -> None:
+    sheet, header = table.sheet, table.match.header
+    for heading in table.request.columns.values():
+        if heading_key(heading) not in table.headings:
+            raise no_such_column(sheet, header.cells, heading)
+    keys = list(map(heading_key, header.cells))
+    for role in ("term", "advertiser", "site", "visitor", "parent"):
+        for key in table.columns.get(role, ()):
+            if keys.count(key) > 1 and sheet.form == "grid":
+                table.fail(header.row, f"two columns are headed {table.headings[key]!r}.")
+    is_lone = len(header.cells) == 1 and header.row and table.layout is not PATH_LIST
+    if is_lone and not is_list(sheet, header.row):
+        table.fail(header.row, "the header has one column, but most rows below it have more.")

@@ -1,0 +1,235 @@
+"""Sheets from text files, plain or gzipped: separated values and JSON Lines."""
+
+import codecs
+import csv
+import gzip
+import io
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any
+
+import polars as pl
+from charset_normalizer import from_bytes
+
+from recommender.errors import InputError
+from recommender.readers.limits import (
+    FREE_EXPANSION,
+    MAX_CELL,
+    MAX_LINE,
+    MEGABYTE,
+    check_expansion,
+)
+from recommender.readers.sheets import (
+    CHUNK_ROWS,
+    PREVIEW_ROWS,
+    ROW,
+    Header,
+    Sheet,
+    records_sheet,
+    rows_frame,
+)
+
+SEPARATORS = ",\t;|"
+FOOTER = r"(?i)^\W*(?:©|\(c\)|copyright) ?\d{4}.*rights reserved"
+
+_BLOCK = 4 * MEGABYTE
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_WHOLE_LINE = "\x1f"  # The csv module needs some separator, even for a list.
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_SAVE_AGAIN = "Save it as UTF-8 CSV, or as xlsx, Parquet or JSON Lines."
+
+
+def text_sheet(name: str, label: str, file: io.BufferedReader) -> Sheet:
+    pieces = _pieces(name, file)
+    sample = list(islice(pieces, FREE_EXPANSION // _BLOCK))
+    encoding = _encoding(name, sample)
+    blocks = _blocks(name, chain(sample, pieces), encoding)
+    first = next(blocks, "").removeprefix("\ufeff")
+    top = first[:4096]
+    if not first.strip():
+        raise InputError(f"{name}: the file is empty.")
+    if len(_CONTROLS.findall(top)) > len(top) / 5:
+        raise InputError(f"{name}: the file is binary, not text. {_SAVE_AGAIN}")
+    if re.match(r'\s*(\[\s*\{\s*"|\[\s*\]\s*$|\{\s*\n)', top):
+        raise InputError(f"{name}: this is one JSON document. Write one object a line instead.")
+    if re.match(r"(?i)\s*(<!doctype|<html|<\?xml|%PDF-)", top):
+        raise InputError(f"{name}: this is an HTML, XML or PDF file, not a table. {_SAVE_AGAIN}")
+    if re.search(r'(?m)\A(?:.*\n){0,2}\s*\{\s*".*":', top):
+        return records_sheet(name, _json_records(name, chain([first], blocks)), label)
+
+    lines = list(islice(io.StringIO(first[:MEGABYTE]), 4 * PREVIEW_ROWS))
+    present = [mark for mark in SEPARATORS if any(mark in line for line in lines)]
+    previews = {separator: _preview(lines, separator) for separator in ["", *present]}
+
+    def read(header: Header, keys: Collection[str]) -> Iterator[pl.DataFrame]:
+        above = previews[header.separator][: header.row]
+        skipped = header.row + sum(cell.count("\n") for row in above for cell in row)
+        body = first[sum(map(len, lines[:skipped])) :]
+        return _frames(name, chain([body], blocks), header, keys)
+
+    if not any(previews.values()):
+        raise _too_long(name, 1)
+    notes = ("Read as Windows-1252. If letters look wrong, save the file as UTF-8.",)
+    return Sheet(name, "grid", previews, read, label, notes if encoding == "cp1252" else ())
+
+
+def _pieces(name: str, file: io.BufferedReader) -> Iterator[bytes]:
+    if not file.peek(2).startswith(b"\x1f\x8b"):
+        yield from iter(lambda: file.read(_BLOCK), b"")
+        return
+    with gzip.open(file) as unpacked:
+        while piece := unpacked.read(_BLOCK):
+            check_expansion(name, file.tell(), unpacked.tell())
+            yield piece
+
+
+def _encoding(name: str, pieces: list[bytes]) -> str:
+    sample = b"".join(pieces)
+    if len(sample) == FREE_EXPANSION:  # End the sample between characters, in UTF-16 too.
+        sample = sample[: (sample.rfind(b"\n") + 1) & ~1 or None]
+    match = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(
+            f"{name}: the file is binary, or text in an encoding other than UTF-8, UTF-16 or "
+            f"Windows-1252. {_SAVE_AGAIN}"
+        )
+    return match.encoding
+
+
+def _blocks(name: str, pieces: Iterator[bytes], encoding: str) -> Iterator[str]:
+    """Text in whole lines. Only the file's last line may lack its line end."""
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
+    rest, lines = "", 0
+    piece = next(pieces, b"")
+    while piece:
+        following = next(pieces, b"")
+        try:
+            text = rest + decoder.decode(piece, final=not following)
+        except UnicodeError as error:
+            lines += piece.count(b"\n", 0, getattr(error, "start", 0))
+            raise InputError(
+                f"{name}, line {lines + 1}: the text stops being {encoding} here. {_SAVE_AGAIN}"
+            ) from None
+        end = text.rfind("\n") + 1 if following else len(text)
+        if len(text) > MAX_LINE and text.find("\n", 0, MAX_LINE) < 0:
+            raise InputError(
+                f"{name}, line {lines + 1}: it is longer than the limit of {MAX_LINE:,} characters."
+            )
+        lines += text.count("\n")
+        if end:
+            yield text[:end]
+        rest, piece = text[end:], following
+
+
+def _preview(lines: list[str], separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # Reading the rows reports it, if this is the separator.
+        reader = csv.reader(lines, delimiter=separator or _WHOLE_LINE, skipinitialspace=True)
+        rows.extend(islice(reader, PREVIEW_ROWS))
+    return rows
+
+
+def _frames(
+    name: str, blocks: Iterator[str], header: Header, keys: Collection[str]
+) -> Iterator[pl.DataFrame]:
+    row = header.row + 1
+    for block in blocks:
+        if (frame := _split(block, row, header, keys)) is not None:
+            yield frame
+            row += block.count("\n")
+            continue
+        for rows in _parse(name, chain([block], blocks), row, header):
+            yield rows_frame(name, rows, row, header, keys)
+            row += len(rows)
+
+
+def _split(block: str, first: int, header: Header, keys: Collection[str]) -> pl.DataFrame | None:
+    """The fast way through a long block of full rows without quotes. None for any other."""
+    if len(block) < MAX_CELL or '"' in block:
+        return None
+    separator = header.separator or _WHOLE_LINE
+    lines = pl.Series(ROW, [block.removesuffix("\n")]).str.split("\n")[0]
+    cells = lines.str.split(separator)
+    if (cells.list.len() != len(header.cells)).any() or (lines.str.len_bytes() > MAX_CELL).any():
+        return None
+    columns = [cells.list.get(at).alias(key) for key, at in header.positions(keys).items()]
+    numbers = pl.int_range(first, first + len(lines), eager=True).alias(ROW)
+    return pl.DataFrame([numbers, *columns]).filter(lines.str.strip_chars(separator + " ") != "")
+
+
+def _parse(
+    name: str, blocks: Iterator[str], row: int, header: Header
+) -> Iterator[list[Sequence[str]]]:
+    """Chunks of rows from the first block, and from later ones until a row ends with its block."""
+    available, is_open = 0, False
+
+    def lines(block: str) -> io.StringIO:
+        nonlocal available, is_open
+        is_open = bool(block) and not block.endswith("\n")
+        available += block.count("\n") + is_open
+        return io.StringIO(block)
+
+    reader = csv.reader(
+        chain(lines(next(blocks)), chain.from_iterable(map(lines, blocks))),
+        delimiter=header.separator or _WHOLE_LINE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    while reader.line_num < available:
+        rows: list[Sequence[str]] = []
+        try:
+            rows.extend(islice(reader, min(CHUNK_ROWS, available - reader.line_num)))
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise _too_long(name, row + len(rows)) from None
+            raise InputError(
+                f"{name}, row {row + len(rows)}: a quote is not closed at the end of its cell. "
+                "The file may be truncated. Inside quotes, write a quote twice."
+            ) from None
+        row += len(rows)
+        if is_open and reader.line_num == available and _is_cut(rows, header):
+            raise InputError(
+                f"{name}, row {row - 1}: the file ends in the middle of this row, so it looks "
+                "truncated. If the row is whole, end it with a line break."
+            )
+        yield rows
+
+
+def _is_cut(rows: list[Sequence[str]], header: Header) -> bool:
+    last = "".join(rows[-1]).strip(" \t\x1a")
+    return len(rows[-1]) < len(header.cells) and bool(last) and not re.match(FOOTER, last)
+
+
+def _too_long(name: str, row: int) -> InputError:
+    return InputError(
+        f"{name}, row {row}: a cell is longer than the limit of {MAX_CELL:,} characters, "
+        "or a quote is not closed."
+    )
+
+
+def _json_records(
+    name: str, blocks: Iterator[str]
+) -> Iterator[tuple[list[int], list[Mapping[Any, Any]]]]:
+    # Numbers stay as written, so that long ids keep every digit.
+    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).raw_decode
+    numbers: list[int] = []
+    records: list[Mapping[Any, Any]] = []
+    for number, line in enumerate(chain.from_iterable(map(io.StringIO, blocks)), 1):
+        if not (line := line.strip()):
+            continue
+        try:
+            record, end = decode(line)
+        except (ValueError, RecursionError):
+            record, end = None, 0
+        if end != len(line) or type(record) is not dict:
+            raise InputError(f"{name}, row {number}: the line is not one whole JSON object.")
+        numbers.append(number)
+        records.append(record)
+        if len(records) == CHUNK_ROWS:
+            yield numbers, records
+            numbers, records = [], []
+    if records:
+        yield numbers, records
