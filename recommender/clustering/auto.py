@@ -1,8 +1,10 @@
 """The default method: fit three kinds of blockmodel at every level, and choose among them."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from recommender.clustering.blockmodel import (
     COMMUNITIES,
@@ -12,16 +14,18 @@ from recommender.clustering.blockmodel import (
     Network,
     dispersion,
     memberships,
-    merge_closest,
-    refine,
 )
-from recommender.clustering.communities import find_communities, merge_communities
-from recommender.clustering.embedding import Spectrum, unit_rows
-from recommender.clustering.fits import Choice, Fit, Model, choose, k_means
-from recommender.numeric.arrays import Ints, Sparse
+from recommender.clustering.communities import closest_communities, find_communities
+from recommender.clustering.embedding import unit_rows
+from recommender.clustering.fits import Choice, Fit, Model, by_size, choose, k_means, pool_smallest
+from recommender.clustering.moves import closest_pair, merge, refine
+from recommender.numeric.arrays import Floats, Ints, Sparse
 from recommender.numeric.work import Work
 
+# A rate for every pair of blocks is more than the data can pay for beyond this many.
 MOST_GENERAL_BLOCKS = 64
+# A true blockmodel has a dispersion of 1 or less, give or take sampling error.
+MOST_DISPERSION = 1.1
 
 
 @dataclass(frozen=True)
@@ -29,96 +33,143 @@ class Candidate:
     kind: str
     labels: Ints
     count: int
-    likelihood: float
+    likelihood: float  # in nats, against one block of the better kind
     cost: float
 
     @classmethod
     def of(cls, network: Network, labels: Ints, blocks: Blocks) -> "Candidate":
-        likelihood = blocks.likelihood() + (0 if blocks.kind == PLAIN else network.degree_saving)
+        # Whichever kind explains the degrees worse starts that much behind.
+        lead = -network.degree_saving if blocks.kind == PLAIN else network.degree_saving
+        likelihood = blocks.likelihood() + min(lead, 0)
         return cls(blocks.kind, labels, len(blocks.sizes), likelihood, blocks.cost())
 
-    @property
-    def saving(self) -> float:
-        """How much shorter, in nats, the graph's description is than with one plain block."""
-        return self.likelihood - self.cost
+    def saving(self, excess: float = 1) -> float:
+        """How much shorter the graph's description gets, if links vary `excess` times too much."""
+        return self.likelihood / excess - self.cost
 
-    @property
-    def model(self) -> Model:
-        return Model(self.count, self.kind, "nats saved", self.saving)
+    def model(self, excess: float) -> Model:
+        return Model(self.count, self.kind, "nats saved", self.saving(excess))
 
 
 def choose_automatically(
-    adjacency: Sparse, spectrum: Spectrum, dimension: int, counts: range, seed: int, work: Work
+    adjacency: Sparse, points: Floats, counts: range, seed: int, work: Work
 ) -> Choice:
+    """`points` is the Laplacian's embedding, from which the searches start."""
     network = Network.of(adjacency)
-    communities = _communities(network, counts, seed, work)
-    general = _general(network, spectrum, dimension, _best(communities), counts, seed, work)
-    chosen = _choose_level(network, communities, general)
-    fit = Fit(chosen.model, chosen.labels, memberships(network, chosen.kind, chosen.labels))
-    return choose(fit, [candidate.model for candidate in communities + general])
+    candidates = [
+        candidate
+        for candidate in _search(network, points, counts, seed, work)
+        if candidate.count in counts
+    ]
+    chosen, excess, notes = _choose_level(network, candidates)
+    labels = chosen.labels
+    if len(counts) > 1:
+        labels, more_notes = _part_components(adjacency, labels, counts[-1])
+        notes += more_notes
+    fit = Fit(chosen.model(excess), labels, memberships(network, chosen.kind, labels))
+    return choose(fit, [candidate.model(excess) for candidate in candidates], notes)
 
 
-def _best(candidates: list[Candidate]) -> Candidate:
-    return max(candidates, key=lambda candidate: candidate.saving)
+def _search(
+    network: Network, points: Floats, counts: range, seed: int, work: Work
+) -> list[Candidate]:
+    """Start each kind of model with too many blocks, and work down."""
+    sites, dimension = points.shape
+    most = max(min(2 * dimension + 6, MOST_GENERAL_BLOCKS, sites // 2), counts[0])
 
+    def score(kind: str, partitions: list[Ints]) -> list[Candidate]:
+        return [Candidate.of(network, one, Blocks.of(network, kind, one)) for one in partitions]
 
-def _communities(network: Network, counts: range, seed: int, work: Work) -> list[Candidate]:
-    sites = len(network.degrees)
-    resolutions = 3.0 ** np.arange(int(np.log(sites) / np.log(9)) + 1)
+    def from_embedding(kind: str, view: Floats) -> list[Candidate]:
+        return _descend(network, kind, k_means(view, most, seed), counts, work)
 
-    def search(shard: int) -> list[Candidate]:
-        found = []
-        for labels in find_communities(network, resolutions[shard], seed + shard):
-            labels = merge_communities(network, labels, counts[-1])
-            found.append(Candidate.of(network, labels, Blocks.of(network, COMMUNITIES, labels)))
-        found.append(Candidate.of(network, *refine(network, COMMUNITIES, _best(found).labels)))
+    def from_communities() -> list[Candidate]:
+        partitions = find_communities(network, seed, work)
+        fine_enough = [labels for labels in partitions if labels.max() + 1 >= counts[0]]
+        found = score(COMMUNITIES, fine_enough or [k_means(unit_rows(points), most, seed)])
+        found += _descend(network, COMMUNITIES, _best(found).labels, counts, work)
+        if fine_enough and _best(found).saving() > 0 and _best(found).count > 1:
+            labels = _best(score(DEGREE_CORRECTED, fine_enough)).labels
+            blocks = Blocks.of(network, COMMUNITIES, labels)
+            labels, _ = merge(network, labels, blocks, closest_communities(blocks, most))
+            found += _descend(network, DEGREE_CORRECTED, labels, counts, work)
         return found
 
-    return [
-        one for found in work.map("finding communities", search, len(resolutions)) for one in found
+    searches = [
+        from_communities,
+        lambda: from_embedding(DEGREE_CORRECTED, unit_rows(points)),
+        lambda: from_embedding(PLAIN, points * np.sqrt(network.degrees)[:, None]),
     ]
+    return list(chain(*work.map("fitting blockmodels", lambda at: searches[at](), len(searches))))
 
 
-def _general(
-    network: Network,
-    spectrum: Spectrum,
-    dimension: int,
-    communities: Candidate,
-    counts: range,
-    seed: int,
-    work: Work,
+def _descend(
+    network: Network, kind: str, labels: Ints, counts: range, work: Work
 ) -> list[Candidate]:
-    points = spectrum.embedding(dimension)
-    most = min(2 * dimension + 4, MOST_GENERAL_BLOCKS, len(points))
-    starts = [
-        (DEGREE_CORRECTED, lambda: k_means(unit_rows(points), most, seed)),
-        (PLAIN, lambda: k_means(points * np.sqrt(network.degrees)[:, None], most, seed)),
-        (DEGREE_CORRECTED, lambda: merge_communities(network, communities.labels, most)),
-    ]
+    """Refine and merge in turn, down to the fewest blocks allowed."""
+    found, blocks = [], Blocks.of(network, kind, labels)
+    while True:
+        work.check()
+        labels, blocks = refine(network, labels, blocks)
+        found.append(Candidate.of(network, labels, blocks))
+        count = found[-1].count
+        if count <= counts[0]:
+            return found
+        if kind == COMMUNITIES:
+            fewer = int(np.clip(0.9 * count, counts[0], counts[-1]))
+            labels, blocks = merge(network, labels, blocks, closest_communities(blocks, fewer))
+            continue
+        labels, blocks = merge(network, labels, blocks, closest_pair(blocks))
+        # Mergers that shorten the description need no refining in between, for a while.
+        while len(blocks.sizes) > max(counts[0], 0.6 * count):
+            merged = merge(network, labels, blocks, closest_pair(blocks))
+            if len(blocks.sizes) in counts and merged[1].saving() < blocks.saving():
+                break
+            labels, blocks = merged
 
-    def descend(shard: int) -> list[Candidate]:
-        kind, start = starts[shard]
-        labels, found = start(), []
-        while True:
-            work.check()
-            labels, blocks = refine(network, kind, labels)
-            if len(blocks.sizes) in counts:
-                found.append(Candidate.of(network, labels, blocks))
-            if len(blocks.sizes) <= counts[0]:
-                return found
-            labels = merge_closest(blocks, labels)
 
-    return [one for found in work.map("fitting blockmodels", descend, len(starts)) for one in found]
+def _best(candidates: list[Candidate], excess: float = 1) -> Candidate:
+    return max(candidates, key=lambda candidate: candidate.saving(excess))
 
 
 def _choose_level(
-    network: Network, communities: list[Candidate], general: list[Candidate]
-) -> Candidate:
-    simple = _best(communities)
-    best = _best(general)
-    if simple.saving >= best.saving:
-        return simple
-    if dispersion(network, best.kind, best.labels) < 1.1:
-        return best
-    baseline = max(network.degree_saving, 0)
-    return simple if simple.saving - baseline > (best.saving - baseline) / 2 else best
+    network: Network, candidates: list[Candidate]
+) -> tuple[Candidate, float, list[str]]:
+    """The choice, the dispersion that it allowed for, and notes.
+
+    Where the shortest description fits, its blocks are real. Where it does not, sites vary along
+    a continuum, and ever finer slices of it keep paying. So likelihoods are divided by the
+    dispersion (Wedderburn's quasi-likelihood), and communities, which have only two rates to
+    slice with, are preferred if they account for most of what any model saves.
+    """
+    best = _best(candidates)
+    excess = dispersion(network, best.kind, best.labels)
+    if excess <= MOST_DISPERSION:
+        return best, 1.0, []
+    best = _best(candidates, excess)
+    simple = _best([one for one in candidates if one.kind == COMMUNITIES], excess)
+    if simple.saving(excess) <= max(best.saving(excess) / 2, 0):
+        return best, excess, []
+    if simple.count == best.count:
+        return simple, excess, []
+    note = (
+        f"A {best.kind} blockmodel with {best.count} blocks scores higher but does not fit "
+        f"(dispersion {excess:.2f}), so the {simple.count} communities, which account for "
+        f"{simple.saving(excess) / best.saving(excess):.0%} of its score, were chosen."
+    )
+    return simple, excess, [note]
+
+
+def _part_components(adjacency: Sparse, labels: Ints, most: int) -> tuple[Ints, list[str]]:
+    """Sites with no path between them share no audience, however little it saves to say so."""
+    components, component = connected_components(adjacency, connection="strong")
+    parted = by_size(labels * components + component)
+    if parted.max() == labels.max():
+        return labels, []
+    outcome = "No cluster spans two of them."
+    if parted.max() >= most:
+        outcome = (
+            f"To keep to {most:,} clusters, the {parted.max() + 2 - most:,} smallest were pooled."
+        )
+    note = f"The graph has {components:,} separate parts. {outcome}"
+    return pool_smallest(parted, most), [note]

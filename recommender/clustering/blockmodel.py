@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.special import gammaln, xlogy
+from scipy.special import gammaln, rel_entr, softmax
 
 from recommender.clustering.fits import indicator, likeliest
 from recommender.numeric.arrays import Floats, Ints, Sparse
@@ -19,7 +19,6 @@ from recommender.numeric.kernel import kernel
 
 PLAIN, DEGREE_CORRECTED, COMMUNITIES = "plain", "degree-corrected", "communities"
 
-_MOST_SWEEPS = 12
 _SITES_AT_ONCE = 4096
 
 
@@ -35,7 +34,7 @@ class Network:
     def of(cls, adjacency: Sparse) -> "Network":
         """Divides by variance / mean, so that the unit of weight has no bearing on any score."""
         sites, total, squares = adjacency.shape[0], adjacency.data.sum(), np.sum(adjacency.data**2)
-        variation = max(squares - total**2 / (sites * (sites - 1)), squares / 4)
+        variation = max(squares - total**2 / (sites * (sites - 1)), squares / 10)
         scaled = as_kernel_input(adjacency * (total / variation))
         degrees = scaled.sum(axis=1)
         return cls(scaled, degrees, _degree_saving(degrees))
@@ -53,19 +52,30 @@ def as_kernel_input(matrix: Sparse) -> Sparse:
 
 
 def _degree_saving(degrees: Floats) -> float:
-    """The log odds of gamma-distributed θ, at the likeliest shape, against θ = 1."""
+    """The log odds of each site having a θ of its own, against θ = 1.
+
+    θ comes from the likeliest of some gamma, log-normal and Pareto laws. With no heavy tail among
+    them, every hub would earn a plain block.
+    """
     mean = degrees.mean()
-    odds = max(
-        np.sum(
-            gammaln(degrees + shape)
-            - gammaln(shape)
-            + shape * np.log(shape)
-            - (degrees + shape) * np.log(mean + shape)
-            + mean
-        )
-        for shape in np.geomspace(0.25, 4096, 29)
+    roots, sites = np.unique(np.sqrt(degrees).round(1).clip(0.1), return_counts=True)
+    edges = np.linspace(0, roots[-1] + 1, int(4 * roots[-1]) + 20)
+    rates = ((edges[1:] + edges[:-1]) / 2) ** 2
+    log_theta = np.log(rates / mean)
+    shapes = np.geomspace(0.25, 256, 21)[:, None]
+    tails = np.geomspace(1.1, 6, 12)[:, None]
+    log_laws = np.vstack(  # densities of log θ, each with a mean θ of 1
+        [
+            shapes * (log_theta - rates / mean),
+            -shapes * (log_theta + 0.5 / shapes) ** 2 / 2,
+            np.where(rates / mean >= 1 - 1 / tails, -tails * log_theta, -np.inf),
+        ]
     )
-    return float(odds - np.log(len(degrees)) / 2)
+    laws = softmax(np.maximum(log_laws, -1e9) - log_theta / 2, axis=1)
+    log_odds = np.outer(log_theta, roots**2) - (rates - mean)[:, None]
+    peak = log_odds.max(axis=0)
+    evidence = (np.log(laws @ np.exp(log_odds - peak) + 1e-300) + peak) @ sites
+    return float(evidence.max() - np.log(len(degrees)) / 2)
 
 
 @dataclass(frozen=True)
@@ -75,33 +85,48 @@ class Blocks:
     kind: str
     links: Floats  # weight between each two blocks, each edge counted from both ends
     masses: Floats  # sum of θ
+    loops: Floats  # sum of θ²
     sizes: Ints
 
     @classmethod
     def of(cls, network: Network, kind: str, labels: Ints) -> "Blocks":
-        graph, sizes = network.adjacency, np.bincount(labels)
-        links = np.zeros((len(sizes), len(sizes)))
+        graph, count = network.adjacency, labels.max() + 1
+        links = np.zeros((count, count))
         _add_links(graph.indptr, graph.indices, graph.data, labels, links)
-        return cls(kind, links, np.bincount(labels, network.activity(kind)), sizes)
+        return cls.from_links(links, kind, labels, network.activity(kind))
+
+    @classmethod
+    def from_links(cls, links: Floats, kind: str, labels: Ints, activity: Floats) -> "Blocks":
+        masses, loops = np.bincount(labels, activity), np.bincount(labels, activity**2)
+        return cls(kind, links, masses, loops, np.bincount(labels))
+
+    def _cells(self) -> tuple[Floats, Floats]:
+        """The weight, and the sum of θi θj over pairs of distinct sites, that each rate covers."""
+        own = np.maximum(self.masses**2 - self.loops, 1e-12)
+        if self.kind == COMMUNITIES:
+            within = np.trace(self.links)
+            links = np.array([within, max(self.links.sum() - within, 0)])
+            apart = max(self.masses.sum() ** 2 - self.masses @ self.masses, 1e-12)
+            return links, np.array([own.sum(), apart])
+        exposure = np.outer(self.masses, self.masses)
+        np.fill_diagonal(exposure, own)
+        return self.links, exposure
 
     def rates(self) -> Floats:
         """ω, drawn slightly towards the overall rate so that none is zero."""
-        exposure = np.outer(self.masses, self.masses)
-        links = self.links
+        links, exposure = self._cells()
+        rates: Floats = (links + 0.5) / (exposure + 0.5 * exposure.sum() / links.sum())
         if self.kind == COMMUNITIES:
-            links, exposure = _pooled(links), _pooled(exposure)
-        rates: Floats = (links + 0.5) / (exposure + 0.5 * self.masses.sum() ** 2 / self.links.sum())
+            return np.where(np.eye(len(self.sizes), dtype=np.bool_), *rates)
         return rates
 
     def likelihood(self) -> float:
         """The log likelihood ratio against one block."""
-        shares = self.masses / self.masses.sum()
-        links, chance = self.links, np.outer(shares, shares) * self.links.sum()
-        if self.kind == COMMUNITIES:
-            return float(
-                xlogy(links, _pooled(links) / np.maximum(_pooled(chance), 1e-300)).sum() / 2
-            )
-        return float(xlogy(links, links / chance).sum() / 2)
+        links, exposure = self._cells()
+        chance = exposure * (links.sum() / exposure.sum())
+        if self.kind == COMMUNITIES and links[0] <= chance[0]:
+            return 0.0  # blocks that avoid themselves are no communities
+        return float(rel_entr(links, chance).sum() / 2)
 
     def cost(self) -> float:
         """The nats that it takes to state the blocks and their rates (Peixoto, 2017)."""
@@ -111,73 +136,28 @@ class Blocks:
         of_sizes = _log_binomial(sites - 1, count - 1)
         return float(of_labels + of_sizes + _log_binomial(edges + rates - 1, rates - 1))
 
-
-def _pooled(cells: Floats) -> Floats:
-    """The diagonal's sum on the diagonal, and the sum of the rest elsewhere."""
-    within = np.trace(cells)
-    return np.where(np.eye(len(cells), dtype=np.bool_), within, max(cells.sum() - within, 0))
+    def saving(self) -> float:
+        return self.likelihood() - self.cost()
 
 
 def _log_binomial(total: float, chosen: float) -> float:
     return float(gammaln(total + 1) - gammaln(chosen + 1) - gammaln(total - chosen + 1))
 
 
-def refine(network: Network, kind: str, labels: Ints) -> tuple[Ints, Blocks]:
-    """Move sites to their likeliest blocks and fit the rates again, in turn. No block empties."""
-    graph, activity, labels = network.adjacency, network.activity(kind), labels.astype(np.int64)
-    blocks = Blocks.of(network, kind, labels)
-    for _ in range(_MOST_SWEEPS):
-        rates = blocks.rates()
-        moved = _sweep(
-            *(graph.indptr, graph.indices, graph.data, activity, labels, blocks.sizes.copy()),
-            *(np.log(rates), rates @ blocks.masses, np.log(blocks.sizes)),
-        )
-        if moved:
-            blocks = Blocks.of(network, kind, labels)
-        if moved <= len(labels) // 200:
-            break
-    return labels, blocks
-
-
-def merge_closest(blocks: Blocks, labels: Ints) -> Ints:
-    """Join the two blocks whose union loses the least likelihood."""
-    links, masses = blocks.links, blocks.masses
-    first, second = np.triu_indices(len(masses), 1)
-    own = np.diag(links)
-    one, other, across = own[first], own[second], links[first, second]
-    degrees = links.sum(axis=1)
-
-    def spread(weights: Floats) -> Floats:
-        return np.asarray(xlogy(weights, weights))
-
-    rows = spread(links).sum(axis=1)
-    before = rows[first] + rows[second] - (spread(one) + spread(other)) / 2 - spread(across)
-    after = spread(links[first] + links[second]).sum(axis=1)
-    after += spread(one + other + 2 * across) / 2 - spread(one + across) - spread(other + across)
-    volumes = degrees * np.log(masses)
-    before -= volumes[first] + volumes[second]
-    after -= (degrees[first] + degrees[second]) * np.log(masses[first] + masses[second])
-    best = np.argmax(after - before)
-    joined = np.where(labels == second[best], first[best], labels)
-    return joined - (joined > second[best])
-
-
 def memberships(network: Network, kind: str, labels: Ints) -> Sparse:
     """The probability of each site's likeliest blocks, given the blocks of all other sites."""
     blocks = Blocks.of(network, kind, labels)
-    rates, activity = blocks.rates(), network.activity(kind)
+    rates, activity = blocks.rates(), network.activity(kind)[:, None]
     log_rates, expected = np.log(rates), rates @ blocks.masses
     linked = network.adjacency @ indicator(labels)
-    parts = [slice(at, at + _SITES_AT_ONCE) for at in range(0, len(labels), _SITES_AT_ONCE)]
-    return sparse.vstack(
-        [
-            likeliest(
-                linked[part] @ log_rates - np.outer(activity[part], expected) + np.log(blocks.sizes)
-            )
-            for part in parts
-        ],
-        format="csr",
-    )
+
+    def chances(part: slice) -> Sparse:
+        from_others = expected - activity[part] * rates[labels[part]]
+        odds = linked[part] @ log_rates - activity[part] * from_others
+        return likeliest(softmax(odds + np.log(blocks.sizes), axis=1))
+
+    starts = range(0, len(labels), _SITES_AT_ONCE)
+    return sparse.vstack([chances(slice(at, at + _SITES_AT_ONCE)) for at in starts], format="csr")
 
 
 def dispersion(network: Network, kind: str, labels: Ints) -> float:
@@ -207,47 +187,3 @@ def _add_links(
     for site in range(len(labels)):
         for edge in range(offsets[site], offsets[site + 1]):
             links[labels[site], labels[neighbours[edge]]] += weights[edge]
-
-
-@kernel
-def _sweep(
-    offsets: Ints,
-    neighbours: Ints,
-    weights: Floats,
-    activity: Floats,
-    labels: Ints,
-    sizes: Ints,
-    log_rates: Floats,
-    expected: Floats,
-    log_prior: Floats,
-) -> int:
-    """One pass of iterated conditional modes (Besag, 1986) at fixed rates. Returns the moves made.
-
-    Sites move one at a time, as moving all at once swings between two states on sparse graphs.
-    """
-    count = len(sizes)
-    linked, odds = np.zeros(count), np.zeros(count)
-    moved = 0
-    for site in range(len(labels)):
-        own = best = labels[site]
-        if sizes[own] == 1:
-            continue
-        for edge in range(offsets[site], offsets[site + 1]):
-            linked[labels[neighbours[edge]]] += weights[edge]
-        for block in range(count):
-            odds[block] = log_prior[block] - activity[site] * expected[block]
-        for other in range(count):
-            weight = linked[other]
-            if weight > 0:
-                linked[other] = 0
-                for block in range(count):
-                    odds[block] += weight * log_rates[other, block]
-        for block in range(count):
-            if odds[block] > odds[best]:
-                best = block
-        if best != own:
-            sizes[own] -= 1
-            sizes[best] += 1
-            labels[site] = best
-            moved += 1
-    return moved

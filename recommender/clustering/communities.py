@@ -6,43 +6,41 @@ from recommender.clustering.blockmodel import COMMUNITIES, Blocks, Network, as_k
 from recommender.clustering.fits import MOST_CLUSTERS, indicator, pool_smallest
 from recommender.numeric.arrays import Floats, Ints, Sparse
 from recommender.numeric.kernel import kernel
+from recommender.numeric.work import Work
 
 _MOST_SWEEPS = 10
-_ROUNDS = 3
+_MOST_ROUNDS = 4
 
 
-def find_communities(network: Network, resolution: float, seed: int) -> list[Ints]:
-    """Partitions from a first resolution onwards, each at the one that the last implies.
+def find_communities(network: Network, seed: int, work: Work) -> list[Ints]:
+    """Partitions from the usual resolution onwards, each at the one that the last implies.
 
     Maximising modularity at the resolution (ω_in − ω_out) / (log ω_in − log ω_out) maximises the
-    likelihood of the two-rate blockmodel (Newman, 2016).
+    likelihood of the two-rate blockmodel (Newman, 2016). The last partition is finer on purpose.
     """
     random = np.random.default_rng(seed)
-    labels: Ints = np.arange(len(network.degrees))
-    found = []
-    for _ in range(_ROUNDS):
-        labels = _maximise_modularity(network.adjacency, labels, resolution, random)
-        found.append(pool_smallest(labels, MOST_CLUSTERS))
-        if labels.max() == 0:
+    overall = network.degrees.mean() / len(network.degrees)
+    found, resolution = [], 1.0
+    for _ in range(_MOST_ROUNDS):
+        work.check()
+        found.append(_maximise_modularity(network.adjacency, resolution, random))
+        blocks = Blocks.of(network, COMMUNITIES, found[-1])
+        if blocks.saving() <= 0 or len(blocks.sizes) == 1:
+            return found
+        within, between = blocks.rates()[0, :2] / overall
+        previous, resolution = resolution, (within - between) / np.log(within / between)
+        if abs(resolution / previous - 1) < 0.1:
             break
-        within, between = Blocks.of(network, COMMUNITIES, found[-1]).rates()[0, :2]
-        if within <= between:
-            break
-        overall = network.degrees.mean() / len(labels)
-        resolution = (within - between) / np.log(within / between) / overall
-    return found
+    return [*found, _maximise_modularity(network.adjacency, 3 * resolution, random)]
 
 
-def _maximise_modularity(
-    graph: Sparse, start: Ints, resolution: float, random: np.random.Generator
-) -> Ints:
+def _maximise_modularity(graph: Sparse, resolution: float, random: np.random.Generator) -> Ints:
     """Move sites, then whole communities, and so on upwards (Blondel and others, 2008)."""
-    labels = start.astype(np.int64)
-    node_of_site: Ints = np.arange(len(labels))
+    node_of_site: Ints = np.arange(graph.shape[0])
     while True:
         degrees = graph.sum(axis=1)
+        labels, volumes = np.arange(len(degrees)), degrees.copy()
         order = random.permutation(len(labels))
-        volumes = np.bincount(labels, degrees, len(labels))
         for _ in range(_MOST_SWEEPS):
             moved = _move_nodes(
                 *(graph.indptr, graph.indices, graph.data, degrees),
@@ -53,28 +51,26 @@ def _maximise_modularity(
         kept, labels = np.unique(labels, return_inverse=True)
         node_of_site = labels[node_of_site]
         if len(kept) == len(labels):
-            return node_of_site
+            return pool_smallest(node_of_site, MOST_CLUSTERS)
         members = indicator(labels)
         graph = as_kernel_input(members.T.tocsr() @ graph @ members)
-        labels = np.arange(len(kept))
 
 
-def merge_communities(network: Network, labels: Ints, count: int) -> Ints:
-    """Join the two communities with the most links for their size, until `count` are left."""
-    blocks = Blocks.of(network, COMMUNITIES, labels)
-    links, masses = blocks.links, blocks.masses
+def closest_communities(blocks: Blocks, count: int) -> Ints:
+    """Mergers of the two communities with the most links for their size, until `count` are left."""
+    masses = blocks.masses.copy()
+    # The small constant joins the smallest first where no links are left.
+    rates = (blocks.links + 1e-9) / np.outer(masses, masses)
+    np.fill_diagonal(rates, -np.inf)
     survivor = np.arange(len(masses))
-    np.fill_diagonal(links, -np.inf)
     for _ in range(len(masses) - count):
-        # The small constant joins the smallest first where no links are left.
-        rates = (links + 1e-9) / np.outer(masses, masses)
-        kept, gone = np.unravel_index(rates.argmax(), rates.shape)
-        links[kept] += links[gone]
-        links[:, kept] = links[kept]
-        links[gone] = links[:, gone] = -np.inf
+        kept, gone = divmod(int(rates.argmax()), len(masses))
+        links = rates[kept] * masses[kept] + rates[gone] * masses[gone]
         masses[kept] += masses[gone]
+        rates[kept] = rates[:, kept] = links / masses[kept]
+        rates[gone] = rates[:, gone] = -np.inf
         survivor[survivor == gone] = kept
-    return np.unique(survivor, return_inverse=True)[1][labels]
+    return survivor
 
 
 @kernel

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
 from threadpoolctl import ThreadpoolController
 
 from recommender.numeric.arrays import Floats, Ints, Sparse
@@ -53,22 +52,34 @@ def choose(fit: Fit, tried: list[Model], notes: list[str] | None = None) -> Choi
     return Choice(fit.labels, fit.memberships, [rows[key] for key in sorted(rows)], notes or [])
 
 
-def search_counts(step: str, fit: Callable[[int], list[Fit]], counts: range, work: Work) -> Choice:
-    """Try ever more clusters, until several counts in a row have not raised the score."""
-    fits: list[Fit] = []
-    for start in range(0, len(counts), _COUNTS_PER_ROUND):
-        batch = counts[start : start + _COUNTS_PER_ROUND]
-        for found in work.map(step, lambda shard, batch=batch: fit(batch[shard]), len(batch)):  # type: ignore[misc]
-            fits += found
-        best = max(fits, key=lambda fit: fit.model.score)
-        if batch[-1] >= best.model.clusters + _PATIENCE:
+def search_counts(
+    step: str, fit: Callable[[int], list[tuple[Model, Floats]]], counts: range, work: Work
+) -> Choice:
+    """Try ever more clusters, until several counts in a row have not raised the score.
+
+    `fit` gives the models with so many clusters, each with sites × clusters of probabilities.
+    """
+
+    def best_of(first: int, shard: int) -> tuple[Fit, list[Model]]:
+        found = fit(first + shard)
+        model, chances = max(found, key=lambda one: one[0].score)
+        return Fit(model, chances.argmax(axis=1), likeliest(chances)), [one[0] for one in found]
+
+    fits, tried = [], []
+    for first in counts[::_COUNTS_PER_ROUND]:
+        shards = min(_COUNTS_PER_ROUND, counts.stop - first)
+        for winner, models in work.map(step, partial(best_of, first), shards):
+            fits.append(winner)
+            tried += models
+        best = max(fits, key=lambda one: one.model.score)
+        if tried[-1].clusters >= best.model.clusters + _PATIENCE:
             break
-    return choose(best, [fit.model for fit in fits])
+    return choose(best, tried)
 
 
-def likeliest(log_odds: Floats) -> Sparse:
-    """The probabilities of each site's few likeliest clusters, from sites × clusters of log odds."""
-    chances = softmax(log_odds, axis=1)
+def likeliest(chances: Floats) -> Sparse:
+    """Each site's few likeliest clusters, from sites × clusters of probabilities."""
+    chances = np.where(chances > 1e-9, chances, 0)
     if chances.shape[1] > MEMBERSHIPS_PER_SITE:
         unlikely = np.argsort(-chances, axis=1, kind="stable")[:, MEMBERSHIPS_PER_SITE:]
         np.put_along_axis(chances, unlikely, 0, axis=1)
@@ -104,7 +115,7 @@ def k_means(points: Floats, count: int, seed: int, starts: int = 1) -> Ints:
     from sklearn.cluster import KMeans
 
     with thread_pools().limit(limits=1, user_api="openmp"):
-        found = KMeans(count, n_init=starts, max_iter=30, random_state=seed).fit_predict(points)
+        found = KMeans(count, n_init=starts, max_iter=15, random_state=seed).fit_predict(points)
     labels = by_size(found)
     for missing in range(labels.max() + 1, count):
         labels[np.argmax(labels == np.bincount(labels).argmax())] = missing

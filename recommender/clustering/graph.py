@@ -22,7 +22,7 @@ __all__ = ["RULES", "Graph", "Visits", "covisit_graph", "is_placeholder"]
 
 RULES = ("weighted", "shared-visitor")
 
-NEIGHBOURS = 15
+NEIGHBOURS = 20
 MOST_TIED_NEIGHBOURS = 100
 MOST_PAIRS = 500_000_000
 MOST_SHARED_VISITOR_EDGES = 30_000_000
@@ -126,34 +126,41 @@ def _shared_visitor(baskets: Sparse, work: Work) -> Sparse:
 
 
 def _weighted(baskets: Sparse, work: Work) -> Sparse:
-    """Divide each weight by the typical weights at its two ends, and keep the strong links.
+    """Take popularity out of the weights, and keep each site's strong links.
 
-    A site's typical weight, Σw² / Σw, grows with its traffic, so this takes popularity out. It is
-    1 where every link was seen once, so a graph given as one visitor per edge comes through whole.
+    A weight loses what chance would give it, in so far as the weights at its ends are uneven, and
+    is divided by their typical weights, Σw² / Σw. Neither step changes a graph whose links were
+    all seen equally often, so one that is given as a visitor per edge comes through whole.
     """
     projection = _Projection(baskets)
     count = len(projection.shards)
 
-    def typical_weights(shard: int) -> Floats:
+    def power_sums(shard: int) -> Floats:
         block = projection.rows(shard)
-        total = block.sum(axis=1)
-        return np.divide(block.power(2).sum(axis=1), total, np.ones(len(total)), where=total > 0)
+        return np.stack([np.diff(block.indptr), block.sum(axis=1), block.power(2).sum(axis=1)])
 
-    typical = np.concatenate(work.map("weighing links", typical_weights, count))
+    links, total, squares = np.maximum(
+        np.hstack(work.map("weighing links", power_sums, count)), 1e-30
+    )
+    typical = squares / total
+    unevenness = np.maximum(1 - total / links / typical, 0).round(9)
+    by_chance = total * np.sqrt(unevenness / total.sum())
     room = np.maximum(np.diff(projection.by_site.indptr), MOST_TIED_NEIGHBOURS)
 
     def strong_links(shard: int) -> Sparse:
         block = projection.rows(shard)
         for row, site in enumerate(projection.shards[shard]):
             cells = slice(block.indptr[row], block.indptr[row + 1])
-            strengths = block.data[cells]
-            strengths /= np.sqrt(typical[site] * typical[block.indices[cells]])
-            _drop_weak(strengths, room[site], site)
+            others = block.indices[cells]
+            excess = np.maximum(block.data[cells] - by_chance[site] * by_chance[others], 0)
+            block.data[cells] = excess / np.sqrt(typical[site] * typical[others])
+            _drop_weak(block.data[cells], room[site], site)
         block.eliminate_zeros()
         return block.copy()  # lets go of the dropped cells' memory
 
     chosen = sparse.vstack(work.map("linking sites", strong_links, count), format="csr")
-    return chosen.maximum(chosen.T).minimum(1)
+    # Counts vary as their root, and a few heavy links would drown the many light ones.
+    return chosen.maximum(chosen.T).minimum(1).sqrt()
 
 
 def _drop_weak(strengths: Floats, room: int, site: int) -> None:

@@ -75,7 +75,7 @@ def cluster_sites(
         raise SettingsError(f"The dimension must be from 1 to {len(linked):,}, not {dimension}.")
 
     with thread_pools().limit(limits=1, user_api="blas"), warnings.catch_warnings():
-        # A fit that has not settled still has its score, and loses by it.
+        # k-means warns of sites that coincide, as those of a clique do.
         warnings.simplefilter("ignore", ConvergenceWarning)
         [(spectrum, found)] = work.map(
             "embedding sites", lambda _: _embed(graph, method, dimension, seed), 1
@@ -83,14 +83,12 @@ def cluster_sites(
         points = spectrum.embedding(found)
         if method in ("ase", "lap"):
             choice = choose_mixture(points, counts, seed, work)
+        elif method == "louvain":
+            [fit] = work.map("finding communities", lambda _: fit_louvain(graph, seed), 1)
+            choice = choose(fit, [])
         else:
-            points = unit_rows(points)
-            if method == "louvain":
-                [fit] = work.map("finding communities", lambda _: fit_louvain(graph, seed), 1)
-                choice = choose(fit, [])
-            else:
-                search = choose_automatically if method == "auto" else choose_by_icl
-                choice = search(graph, spectrum, found, counts, seed, work)
+            search = choose_automatically if method == "auto" else choose_by_icl
+            choice = search(graph, points, counts, seed, work)
 
     labels = by_size(choice.labels)
     old_numbers = choice.labels[np.unique(labels, return_index=True)[1]]
@@ -105,7 +103,7 @@ def cluster_sites(
         labels=all_labels,
         probability=spread @ (memberships * indicator(labels)).sum(axis=1),
         memberships=(spread @ memberships).sorted_indices(),
-        embedding=spread @ points,
+        embedding=spread @ (points if method in ("ase", "lap") else unit_rows(points)),
         scree=np.abs(spectrum.values),
         dimension=found,
         models=choice.models,
@@ -151,8 +149,9 @@ def _embed(graph: Sparse, method: str, dimension: int | None, seed: int) -> tupl
     if method not in ("ase", "lap"):
         return informative_spectrum(graph, dimension, seed)
     length = max(min(SCREE_LENGTH, graph.shape[0] // 2), dimension or 0)
-    spectrum = leading_spectrum(graph if method == "ase" else laplacian(graph), length, seed)
-    return spectrum, dimension or elbow_dimension(np.abs(spectrum.values))
+    matrix = graph if method == "ase" else laplacian(graph)
+    spectrum = leading_spectrum(matrix, length, seed)
+    return spectrum, dimension or elbow_dimension(matrix, spectrum)
 
 
 def _block_matrix(graph: Sparse, labels: Ints) -> Floats:

@@ -4,8 +4,8 @@ likelihood (Daudin, Picard and Robin, 2008). A step costs edges × clusters: not
 import numpy as np
 from scipy.special import softmax, xlogy
 
-from recommender.clustering.embedding import Spectrum, unit_rows
-from recommender.clustering.fits import Choice, Fit, Model, k_means, likeliest, search_counts
+from recommender.clustering.embedding import unit_rows
+from recommender.clustering.fits import Choice, Model, k_means, search_counts
 from recommender.numeric.arrays import Floats, Ints, Sparse
 from recommender.numeric.work import Work
 
@@ -14,21 +14,20 @@ _TINY = 1e-10
 
 
 def choose_by_icl(
-    adjacency: Sparse, spectrum: Spectrum, dimension: int, counts: range, seed: int, work: Work
+    adjacency: Sparse, points: Floats, counts: range, seed: int, work: Work
 ) -> Choice:
     """A weight counts as that fraction of an edge, the largest as a whole one."""
     edges = adjacency / adjacency.data.max()
-    points = spectrum.embedding(dimension)
     # Blocks may differ in whom they link to, or only in how much.
     views = [unit_rows(points), points * np.sqrt(edges.sum(axis=1))[:, None]]
 
-    def fit(count: int) -> list[Fit]:
+    def fit(count: int) -> list[tuple[Model, Floats]]:
         return [_fit(edges, k_means(view, count, seed, starts=2), work) for view in views]
 
     return search_counts("fitting blockmodels", fit, counts, work)
 
 
-def _fit(edges: Sparse, start: Ints, work: Work) -> Fit:
+def _fit(edges: Sparse, start: Ints, work: Work) -> tuple[Model, Floats]:
     count = int(start.max()) + 1
     chances = np.eye(count)[start]
     for _ in range(_MOST_STEPS):
@@ -41,7 +40,7 @@ def _fit(edges: Sparse, start: Ints, work: Work) -> Fit:
         chances += 0.8 * step
     labels = log_odds.argmax(axis=1)
     model = Model(count, "bernoulli", "ICL", icl(edges, labels, count))
-    return Fit(model, labels, likeliest(log_odds))
+    return model, softmax(log_odds, axis=1)
 
 
 def _densities(chances: Floats, linked: Floats) -> tuple[Floats, Floats]:

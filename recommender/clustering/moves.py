@@ -1,0 +1,116 @@
+"""Steps in the search for a blockmodel: moving sites, and merging blocks."""
+
+import numpy as np
+
+from recommender.clustering.blockmodel import Blocks, Network
+from recommender.numeric.arrays import Floats, Ints
+from recommender.numeric.kernel import kernel
+
+_MOST_SWEEPS = 5
+
+
+def refine(network: Network, labels: Ints, blocks: Blocks) -> tuple[Ints, Blocks]:
+    """Move sites to their likeliest blocks and fit the rates again, in turn. No block empties."""
+    graph, activity, labels = network.adjacency, network.activity(blocks.kind), labels.copy()
+    for _ in range(_MOST_SWEEPS if len(blocks.sizes) > 1 else 0):
+        rates, links = blocks.rates(), blocks.links.copy()
+        moved = _sweep(
+            *(graph.indptr, graph.indices, graph.data, activity),
+            *(rates, np.log(rates), np.log(blocks.sizes)),
+            *(labels, blocks.sizes.copy(), links, rates @ blocks.masses),
+        )
+        links[links < 1e-9] = 0  # what rounding leaves of a sum that has lost all its terms
+        blocks = Blocks.from_links(links, blocks.kind, labels, activity)
+        if moved <= len(labels) // 200:
+            break
+    return labels, blocks
+
+
+def merge(network: Network, labels: Ints, blocks: Blocks, into: Ints) -> tuple[Ints, Blocks]:
+    """Block b becomes part of block `into[b]`. No edge is read again."""
+    into = np.unique(into, return_inverse=True)[1]
+    count = into.max() + 1
+    cells = np.add.outer(into * count, into).ravel()
+    links = np.bincount(cells, blocks.links.ravel()).reshape(count, count)
+    labels = into[labels]
+    return labels, Blocks.from_links(links, blocks.kind, labels, network.activity(blocks.kind))
+
+
+def closest_pair(blocks: Blocks) -> Ints:
+    """The merger of the two blocks whose union loses the least likelihood."""
+    links, masses = blocks.links, blocks.masses
+    first, second = np.triu_indices(len(masses), 1)
+    own = np.diag(links)
+    one, other, across = own[first], own[second], links[first, second]
+    degrees = links.sum(axis=1)
+
+    def spread(weights: Floats) -> Floats:
+        return weights * np.log(np.maximum(weights, 1e-300))
+
+    rows = spread(links).sum(axis=1)
+    before = rows[first] + rows[second] - (spread(one) + spread(other)) / 2 - spread(across)
+    after = spread(links[first] + links[second]).sum(axis=1)
+    after += spread(one + other + 2 * across) / 2 - spread(one + across) - spread(other + across)
+    volumes = degrees * np.log(masses)
+    before -= volumes[first] + volumes[second]
+    after -= (degrees[first] + degrees[second]) * np.log(masses[first] + masses[second])
+    best = np.argmax(after - before)
+    into = np.arange(len(masses))
+    into[second[best]] = first[best]
+    return into
+
+
+@kernel
+def _sweep(
+    offsets: Ints,
+    neighbours: Ints,
+    weights: Floats,
+    activity: Floats,
+    rates: Floats,
+    log_rates: Floats,
+    log_prior: Floats,
+    labels: Ints,
+    sizes: Ints,
+    links: Floats,
+    expected: Floats,
+) -> int:
+    """One pass of iterated conditional modes (Besag, 1986) at fixed rates. Returns the moves made.
+
+    Sites move one at a time, as moving all at once swings between two states on sparse graphs.
+    `sizes`, `links` and `expected`, the weight that a site with θ = 1 would have in each block,
+    follow every move.
+    """
+    count = len(sizes)
+    linked, odds = np.zeros(count), np.zeros(count)
+    moved = 0
+    for site in range(len(labels)):
+        own = best = labels[site]
+        if sizes[own] == 1:
+            continue
+        for block in range(count):
+            linked[block] = 0
+            from_others = expected[block] - activity[site] * rates[own, block]
+            odds[block] = log_prior[block] - activity[site] * from_others
+        for edge in range(offsets[site], offsets[site + 1]):
+            linked[labels[neighbours[edge]]] += weights[edge]
+        for other in range(count):
+            weight = linked[other]
+            if weight > 0:
+                for block in range(count):
+                    odds[block] += weight * log_rates[other, block]
+        for block in range(count):
+            if odds[block] > odds[best]:
+                best = block
+        if best == own:
+            continue
+        for block in range(count):
+            expected[block] += activity[site] * (rates[best, block] - rates[own, block])
+            links[own, block] -= linked[block]
+            links[block, own] -= linked[block]
+            links[best, block] += linked[block]
+            links[block, best] += linked[block]
+        sizes[own] -= 1
+        sizes[best] += 1
+        labels[site] = best
+        moved += 1
+    return moved
