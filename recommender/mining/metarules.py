@@ -67,7 +67,7 @@ class Metarules:
 
     def consequent(self, rule: int) -> Ints:
         terms = self.groups[self.group[rule]]
-        return terms[terms != self.antecedent[rule]]
+        return np.setdiff1d(terms, self.antecedent[rule])
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,9 @@ def mine_metarules(market: Market, work: Work | None = None) -> Metarules:
     batches += [_generalizations(market, ontology, work) for ontology in market.ontologies]
     batches += [_neighborhoods(market, ontology, work) for ontology in market.ontologies]
 
-    kinds, group_ids, vias, groups, labels = [], [], [], [], []
+    kinds, group_ids, vias = [], [], []
+    groups: list[Ragged] = []
+    labels: list[str] = []
     for batch in batches:
         kinds.append(np.full(len(batch.antecedent), KINDS.index(batch.kind), np.int8))
         used, index = np.unique(batch.group, return_inverse=True)

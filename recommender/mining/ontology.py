@@ -81,8 +81,8 @@ class Ontology:
         """The nodes of any terms, such as a basket's unknown ones, as if they were stored."""
         term_of_node = _terms_named(self.tree, texts)
         nodes = _attach(self.tree, self.cues, term_of_node, stem_terms(texts, self.language))
-        last = {text: index for index, text in enumerate(texts)}
-        return nodes.take(np.array([last[text] for text in texts], np.int64))
+        last = {text.lower(): index for index, text in enumerate(texts)}
+        return nodes.take(np.array([last[text.lower()] for text in texts], np.int64))
 
 
 def build_ontology(tree: Tree, terms: Sequence[str], stems: Stems, language: str) -> Ontology:
@@ -97,7 +97,7 @@ def build_ontology(tree: Tree, terms: Sequence[str], stems: Stems, language: str
 
 
 def _terms_named(tree: Tree, terms: Sequence[str]) -> Ints:
-    ids = {term: index for index, term in enumerate(terms)}
+    ids = {term.lower(): index for index, term in enumerate(terms)}
     return np.array([ids.get(normalise_term(name), -1) for name in tree.names], np.int32)
 
 

@@ -46,7 +46,8 @@ def _proposals(market: Market, term_shares: dict[int, float]) -> list[str]:
     rarest = {term: min(map(stem_shares.__getitem__, stems[term]), default=0) for term in stems}
     typical = sorted(stems, key=lambda term: -term_shares[term] * rarest[term] ** 0.5)
 
-    left, parts = typical, []
+    left = typical
+    parts: list[int] = []
     while len(parts) < _PARTS and sum(map(term_shares.__getitem__, left)) > 1 - _COVERED:
         first, *rest = left
         parts.append(first)

@@ -46,7 +46,7 @@ def group_terms(
 
 def membership(groups: Ints) -> Sparse:
     """The items × groups matrix of ones."""
-    rows = Ragged.from_sizes(groups >= 0, groups[groups >= 0])
+    rows = Ragged.from_sizes(np.where(groups >= 0, 1, 0), groups[groups >= 0])
     return rows.to_matrix(groups.max(initial=-1) + 1, np.float32)
 
 

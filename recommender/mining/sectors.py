@@ -118,7 +118,7 @@ def _corners_absorbed(context: Context, groups: Ints, members: Ragged) -> Ints:
     terms = _sector_terms(context, groups, members)
     owned = terms.to_matrix(context.term_count, np.float32) @ membership(groups)
     targets = best_columns(owned, (terms.sizes + 1) / 2)
-    for sector in np.flatnonzero((targets >= 0) & (targets < np.arange(len(targets)))):
+    for sector in np.flatnonzero((targets >= 0) & (targets < np.arange(len(targets)))).tolist():
         if 2 * np.isin(members[sector], members[targets[sector]]).sum() <= len(members[sector]):
             targets[sector] = -1
     return joined(groups, np.where(targets < np.arange(len(targets)), targets, -1))

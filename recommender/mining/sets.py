@@ -36,7 +36,8 @@ def _prefix_tree(sets: Ragged) -> tuple[list[Ints], Ints]:
     An edge is its upper node and its value in one integer. The root is node 0, and the other
     nodes are numbered in the order of the edges that lead to them.
     """
-    levels, node_count = [], 1
+    levels: list[Ints] = []
+    node_count = 1
     sizes = sets.sizes
     ends = np.zeros(len(sets), np.int64)
     rows = np.flatnonzero(sizes)

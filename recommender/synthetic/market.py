@@ -97,7 +97,8 @@ def _niches(book: Phrasebook, advertisers: int, terms: int) -> list[Niche]:
 def _homes(niches: list[Niche], advertisers: int) -> Ints:
     """The niche of each advertiser, ascending. The first sectors are the most crowded."""
     ends = np.cumsum([len(niche.terms) / np.sqrt(niche.sector + 8) for niche in niches])
-    return np.searchsorted(ends, (np.arange(advertisers) + 0.5) / advertisers * ends[-1])
+    places: Floats = (np.arange(advertisers) + 0.5) / advertisers * ends[-1]
+    return np.searchsorted(ends, places)
 
 
 def _second_niches(random: np.random.Generator, niches: list[Niche], homes: Ints) -> Ints:
@@ -106,7 +107,7 @@ def _second_niches(random: np.random.Generator, niches: list[Niche], homes: Ints
     counts = np.bincount(sector_of_niche)
     moves = random.random(len(homes)) < _SECOND_NICHE_IN_NEXT_SECTOR
     sectors = (sector_of_niche[homes] + moves) % len(counts)
-    return offsets_of(counts)[sectors] + random.integers(counts[sectors])
+    return np.asarray(offsets_of(counts)[sectors] + random.integers(counts[sectors]))
 
 
 def _purchases(random: np.random.Generator, niches: list[Niche], homes: Ints, count: int) -> Ints:
@@ -131,7 +132,7 @@ def _purchases(random: np.random.Generator, niches: list[Niche], homes: Ints, co
         niche[anywhere] = random.integers(len(niches), size=int(anywhere.sum()))
         terms = starts[niche] + _zipf_ranks(place, sizes[niche])
         liked = (needs[terms] & ~tastes[buyers] == 0) | (whim < 0.05)
-        return (buyers * term_count + terms)[liked]
+        return np.asarray(buyers * term_count + terms)[liked]
 
     # Every advertiser starts with its niche's name, and every term with a buyer from its niche.
     terms = np.arange(term_count)
