@@ -15,8 +15,16 @@ class InputError(RecommenderError):
     """A file, frame or row cannot be loaded. Nothing was changed."""
 
 
+class OutputError(RecommenderError):
+    """A file cannot be written. Any earlier file of that name is whole."""
+
+
 class DatabaseError(RecommenderError):
-    """The database is absent, unreachable or of another version."""
+    """The database is absent, is of another version or refused a statement."""
+
+
+class DatabaseUnavailableError(DatabaseError):
+    """The database does not answer. Trying again later may work."""
 
 
 class QueueError(RecommenderError):

@@ -1,0 +1,3 @@
+from recommender.cli.main import main
+
+main()

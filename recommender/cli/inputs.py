@@ -1,0 +1,161 @@
+"""`load` and `remove`, for keywords."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recommender.cli.options import (
+    AdvertiserName,
+    AsFormat,
+    Columns,
+    DryRun,
+    Files,
+    Terms,
+    connect,
+    group,
+    pairs,
+)
+from recommender.cli.output import Format, say, show, show_json
+from recommender.readers.summary import FileSummary
+from recommender.records.runs import LoadSummary
+
+load = group("Load files. A load adds, and is kept whole or not at all.")
+remove = group("Remove stored inputs.")
+
+SomeFiles = Annotated[
+    list[Path] | None, typer.Argument(metavar="FILE...", help="Files or folders.")
+]
+
+
+def show_load(summary: LoadSummary, format: Format) -> None:
+    if format is Format.json:
+        show_json(summary)
+    elif format is Format.csv:
+        show(FileSummary, summary.files, format)
+    else:
+        for file in summary.files:
+            counts = ", ".join(f"{count:,} {fate}" for fate, count in file.counts.items() if count)
+            rows = f"{file.rows:,} row{'' if file.rows == 1 else 's'}"
+            lines = [f"{file.source} ({file.layout}): {rows}{counts and ': '}{counts}", *file.notes]
+            say("\n  ".join(lines), is_data=True)
+    changes = ", ".join(f"{name}: {count:,}" for name, count in summary.changes.items() if count)
+    changes = changes[:1].upper() + changes[1:] or "Nothing was added or removed"
+    if summary.is_dry_run:
+        outcome = f"Dry run: nothing is stored. A real one would say: {changes}."
+    elif any(summary.changes.values()):
+        outcome = f"{changes}. Run `recommender recompute` to use them."
+    else:
+        outcome = f"{changes}."
+    say(outcome, is_data=format is Format.table)
+
+
+@load.command("purchases")
+def load_purchases(
+    files: SomeFiles = None,
+    advertiser: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The account that the files belong to.")
+    ] = None,
+    advertiser_from_filename: Annotated[
+        bool, typer.Option("--advertiser-from-filename", help="Each file is named for its account.")
+    ] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Drop these advertisers' other purchases.")
+    ] = False,
+    query: Annotated[str | None, typer.Option(metavar="SQL", help="Load a query's rows.")] = None,
+    from_url: Annotated[
+        str | None, typer.Option("--from", metavar="URL", help="Run the query in this database.")
+    ] = None,
+    column: Columns = None,
+    dry_run: DryRun = False,
+    format: AsFormat = Format.table,
+) -> None:
+    """Keywords and negatives, from account exports, spreadsheets, lists or a query."""
+    if not (files or query) or (from_url and not query):
+        raise typer.BadParameter("give files, or --query SQL with an optional --from URL")
+    with connect() as client:
+        summary = client.load_purchases(
+            *files or (),
+            advertiser=advertiser,
+            advertiser_from_filename=advertiser_from_filename,
+            columns=pairs(column, "--column"),
+            replace=replace,
+            dry_run=dry_run,
+            query=query,
+            from_url=from_url,
+        )
+    show_load(summary, format)
+
+
+@load.command("ideas")
+def load_ideas(
+    files: Files, column: Columns = None, dry_run: DryRun = False, format: AsFormat = Format.table
+) -> None:
+    """Terms that nobody need have bought, from Keyword Planner, Ahrefs or a plain list."""
+    with connect() as client:
+        show_load(
+            client.load_ideas(*files, columns=pairs(column, "--column"), dry_run=dry_run), format
+        )
+
+
+@load.command("ontology")
+def load_ontology(
+    files: SomeFiles = None,
+    name: Annotated[str | None, typer.Option(help="By default, the file's name.")] = None,
+    wordnet: Annotated[
+        bool, typer.Option("--wordnet", help="Build it from WordNet, for the stored terms.")
+    ] = False,
+    column: Columns = None,
+    dry_run: DryRun = False,
+    format: AsFormat = Format.table,
+) -> None:
+    """A tree of paths, a term,parent table or IAB's TSV. It replaces any of the same name."""
+    if bool(files) == wordnet:
+        raise typer.BadParameter("give files or --wordnet")
+    with connect() as client:
+        if files:
+            columns = pairs(column, "--column")
+            summary = client.load_ontology(*files, name=name, columns=columns, dry_run=dry_run)
+        else:
+            summary = client.load_wordnet(name or "wordnet", dry_run=dry_run)
+    show_load(summary, format)
+
+
+@remove.command("advertiser")
+def remove_advertiser(advertiser: AdvertiserName) -> None:
+    """An advertiser, with its purchases, negatives and dismissals."""
+    with connect() as client:
+        say(f"Removed {advertiser}. Purchases removed: {client.remove_advertiser(advertiser):,}.")
+
+
+@remove.command("purchase")
+def remove_purchase(advertiser: AdvertiserName, terms: Terms) -> None:
+    """Some of an advertiser's keywords."""
+    with connect() as client:
+        say(f"Purchases removed: {client.remove_purchases(advertiser, terms):,}.")
+
+
+@remove.command("negative")
+def remove_negative(advertiser: AdvertiserName, terms: Terms) -> None:
+    """Some of an advertiser's negative keywords, of every match type."""
+    with connect() as client:
+        say(f"Negatives removed: {client.remove_negatives(advertiser, terms):,}.")
+
+
+@remove.command("idea")
+def remove_idea(
+    terms: Annotated[list[str] | None, typer.Argument(metavar="TERM...")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every idea.")] = False,
+) -> None:
+    """Some ideas, or all of them."""
+    if bool(terms) == every:
+        raise typer.BadParameter("give terms or --all")
+    with connect() as client:
+        say(f"Ideas removed: {client.remove_ideas(terms or None):,}.")
+
+
+@remove.command("ontology")
+def remove_ontology(name: str) -> None:
+    """An ontology, by its name."""
+    with connect() as client:
+        say(f"Nodes removed: {client.remove_ontology(name):,}.")

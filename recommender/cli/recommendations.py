@@ -1,0 +1,263 @@
+"""From a list of recommendations to a decision and an upload."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from recommender.cli.options import (
+    AdvertiserName,
+    AnyAdvertiser,
+    AsFormat,
+    Limit,
+    MinConfidence,
+    Terms,
+    Top,
+    Undo,
+    connect,
+    group,
+    show_first,
+)
+from recommender.cli.output import Format, say, show, show_json
+from recommender.filters import Filters
+from recommender.pipeline.explanations import WHAT_HELPS
+from recommender.records.keywords import (
+    Advertiser,
+    Block,
+    Change,
+    Competitor,
+    Explanation,
+    GapTerm,
+    Recommendation,
+)
+
+commands = group()
+
+Everyone = Annotated[bool, typer.Option("--all", help="For every advertiser.")]
+Include = Annotated[
+    list[str] | None, typer.Option(metavar="WORD", help="Only terms with one of these words.")
+]
+Exclude = Annotated[list[str] | None, typer.Option(metavar="WORD", help="No term with this word.")]
+Sources = Annotated[
+    list[str] | None,
+    typer.Option("--source", metavar="NAME", help="basis, pairs, quorum, stems or ontology."),
+]
+NoVariants = Annotated[
+    bool, typer.Option("--no-variants", help="Leave out plurals and reorderings of owned terms.")
+]
+
+
+def _filters(
+    include: Include, exclude: Exclude, sources: Sources, least: float | None, no_variants: bool
+) -> Filters:
+    return {
+        "include": include or (),
+        "exclude": exclude or (),
+        "sources": sources or (),
+        "min_confidence": least,
+        "variants": not no_variants,
+    }
+
+
+def show_recommendations(items: list[Recommendation], *, by_advertiser: bool = False) -> None:
+    columns = ["advertiser"] * by_advertiser + ["rank", "term"]
+    if any(item.confidence not in (None, item.score) for item in items):
+        columns.append("score")
+    columns += ["confidence", "source"]
+    if any(item.is_variant for item in items):
+        columns.append("is_variant")
+    show(Recommendation, items, Format.table, [*columns, "volume", "cpc", "reason"])
+
+
+@commands.command()
+def recommend(
+    advertiser: AnyAdvertiser = None,
+    everyone: Everyone = False,
+    term: Annotated[
+        list[str] | None,
+        typer.Option("--term", metavar="TERM", help="For a basket that is not stored. Repeat it."),
+    ] = None,
+    more_terms: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    n: Top = 10,
+    include: Include = None,
+    exclude: Exclude = None,
+    source: Sources = None,
+    min_confidence: MinConfidence = None,
+    no_variants: NoVariants = False,
+    format: AsFormat = Format.table,
+) -> None:
+    """Unbought terms, best first, each with its reason."""
+    if term and advertiser is not None:  # --term a b c
+        term, advertiser, more_terms = [*term, advertiser, *(more_terms or ())], None, None
+    if (advertiser is not None) + everyone + bool(term) != 1 or more_terms:
+        raise typer.BadParameter("give one advertiser (quoted, if it has spaces), --all or --term")
+    filters = _filters(include, exclude, source, min_confidence, no_variants)
+    note = None
+    with connect() as client:
+        if advertiser is not None:
+            items = client.recommend(advertiser, n, **filters)
+            note = client.why_short(advertiser, n, **filters) if len(items) < n else None
+        elif term:
+            items = client.recommend_for(term, n, **filters)
+            if len(items) < n:
+                note = f"No rule that passes leads from these terms to any other. {WHAT_HELPS}"
+        elif format is Format.table:
+            items = list(client.recommend_all(n, **filters))
+            note = None if items else f"No advertiser has a recommendation. {WHAT_HELPS}"
+        else:
+            show(Recommendation, client.recommend_all(n, **filters), format)
+            return
+    if format is Format.table:
+        show_recommendations(items, by_advertiser=everyone)
+    else:
+        show(Recommendation, items, format)
+    if note:
+        say(note)
+
+
+@commands.command()
+def explain(advertiser: AdvertiserName, term: str, format: AsFormat = Format.table) -> None:
+    """Why a term is recommended, or why it is not."""
+    with connect() as client:
+        explanation = client.explain(advertiser, term)
+    if format is Format.table:
+        say(explanation.message, is_data=True)
+    elif format is Format.json:
+        show_json(explanation)
+    else:
+        show(Explanation, [explanation], format)
+
+
+@commands.command()
+def gap(
+    advertiser: AdvertiserName,
+    rival: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Instead of the closest competitors.")
+    ] = None,
+    closest: Annotated[int, typer.Option(min=1, max=1000, help="How many competitors.")] = 5,
+    competitors: Annotated[
+        bool, typer.Option("--competitors", help="List the competitors, not the terms.")
+    ] = False,
+    n: Limit = None,
+    format: AsFormat = Format.table,
+) -> None:
+    """The closest competitors, and the missing, shared and unique terms against them."""
+    with connect() as client:
+        found = client.gap(advertiser, rival or (), closest)
+    if not found.competitors:
+        say(f"Nobody shares a term with {advertiser}. Name competitors with --rival.")
+    if competitors or format is Format.table:
+        columns = ["rival", "similarity", "shared", "missing", "unique"]
+        show(Competitor, found.competitors, format, columns)
+    if competitors:
+        return
+    if format is not Format.table:
+        show(GapTerm, found.terms[:n], format)
+        return
+    for status in ("missing", "shared", "unique"):
+        terms = [item for item in found.terms if item.status == status]
+        if terms:
+            shown = terms[: n or 10]
+            say(f"\n{status.capitalize()} terms ({len(shown)} of {len(terms):,})", is_data=True)
+            show(GapTerm, shown, format, ["term", "volume", "cpc", "rivals"])
+
+
+@commands.command()
+def changes(advertiser: AnyAdvertiser = None, n: Top = 10, format: AsFormat = Format.table) -> None:
+    """What is new, gone or moved in the top N since the previous run, and what has been bought."""
+    with connect() as client:
+        items = client.changes(advertiser, n)
+        is_first = any(
+            item.kind == "keywords" and item.previous_run_id is None
+            for item in client.status().publications
+        )
+    if not show(Change, items, format):
+        say("There is no earlier run to compare with." if is_first else "Nothing has changed.")
+
+
+@commands.command()
+def dismiss(advertiser: AdvertiserName, terms: Terms, undo: Undo = False) -> None:
+    """Hide terms from an advertiser's recommendations, at once and for good."""
+    with connect() as client:
+        count = client.dismiss(advertiser, terms, undo=undo)
+    say(f"{'Dismissals taken back' if undo else 'Terms newly dismissed'}: {count}.")
+
+
+@commands.command()
+def block(
+    words: Annotated[list[str], typer.Argument(metavar="WORD...", help="Words or quoted phrases.")],
+    advertiser: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only for this one, not for all.")
+    ] = None,
+    undo: Undo = False,
+) -> None:
+    """Hide every term that holds a word, such as a brand, at once and for good."""
+    with connect() as client:
+        count = client.block(words, advertiser, undo=undo)
+    say(
+        f"Words {'unblocked' if undo else 'newly blocked'} for {advertiser or 'everyone'}: {count}."
+    )
+
+
+@commands.command()
+def blocks(
+    advertiser: AnyAdvertiser = None, n: Limit = None, format: AsFormat = Format.table
+) -> None:
+    """The words blocked for everyone, and an advertiser's own, its dismissals and negatives."""
+    with connect() as client:
+        show_first(Block, lambda _n: client.blocks(advertiser), n, format)
+
+
+@commands.command()
+def advertisers(n: Limit = None, format: AsFormat = Format.table) -> None:
+    """The stored advertisers, and how many terms each buys."""
+    with connect() as client:
+        show_first(Advertiser, lambda _n: client.advertisers(), n, format)
+
+
+@commands.command()
+def export(
+    out: Annotated[Path, typer.Argument(help="A .csv for Google Ads Editor, or an .xlsx.")],
+    advertiser: AnyAdvertiser = None,
+    everyone: Everyone = False,
+    n: Top = 10,
+    match_type: Annotated[
+        Literal["exact", "phrase", "broad"], typer.Option(case_sensitive=False)
+    ] = "exact",
+    campaign: Annotated[str | None, typer.Option(help="Where none can be suggested.")] = None,
+    ad_group: Annotated[str | None, typer.Option(help="Where none can be suggested.")] = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    source: Sources = None,
+    min_confidence: MinConfidence = None,
+    no_variants: NoVariants = False,
+) -> None:
+    """Write recommendations, each with a suggested ad group, for upload or for review."""
+    if (advertiser is not None) == everyone:
+        raise typer.BadParameter("give an advertiser or --all")
+    filters = _filters(include, exclude, source, min_confidence, no_variants)
+    with connect() as client:
+        count = client.export(
+            out,
+            advertiser,
+            n,
+            match_type=match_type,
+            campaign=campaign,
+            ad_group=ad_group,
+            **filters,
+        )
+        say(f"Wrote {out}. Keywords: {count:,}, as {match_type} match.")
+        if advertiser is not None and count < n:
+            say(client.why_short(advertiser, n, **filters) or "")
+
+
+@commands.command()
+def report(
+    out: Annotated[Path, typer.Argument(metavar="OUT.html")],
+    advertiser: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For one client: it names no other.")
+    ] = None,
+) -> None:
+    """Write one self-contained HTML report."""
+    with connect() as client:
+        say(f"Wrote {client.report(out, advertiser)}.")

@@ -1,0 +1,193 @@
+"""A keywords run: from a snapshot of the inputs to every result table."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from recommender.mining import metarules
+from recommender.mining.concepts import Concepts, mine_concepts
+from recommender.mining.market import Market
+from recommender.mining.rules import Basis, mine_basis
+from recommender.mining.sectors import find_sectors
+from recommender.numeric.arrays import Ints
+from recommender.numeric.packing import pack
+from recommender.numeric.work import ranges
+from recommender.pipeline.frames import indices, lists
+from recommender.pipeline.job import Job, Tables
+from recommender.pipeline.keyword_snapshot import KeywordSnapshot, read_snapshot
+from recommender.pipeline.ranked_lists import RankedLists
+from recommender.ranking.ranker import fit_ranker
+from recommender.settings import chosen
+from recommender.store.results import MODEL
+
+_CELLS_PER_SHARD = 500_000
+
+
+def compute(job: Job) -> None:
+    with job.stage("reading"):
+        snapshot = job.snapshot(read_snapshot)
+        context = snapshot.context
+        job.counts.update(
+            advertisers=context.advertiser_count, terms=context.term_count, purchases=snapshot.size
+        )
+    if not snapshot.size:
+        job.notes.append("There are no purchases, so the results are empty.")
+        return
+    # The stages that can refuse a threshold come first.
+    with job.stage("concepts"):
+        band = job.settings.concepts
+        sizes = chosen(band.min_advertisers), chosen(band.min_terms)
+        concepts = mine_concepts(context, *sizes, budget=band.budget, limit=band.limit, work=job)
+        _write_concepts(job, snapshot, concepts)
+    with job.stage("rules"):
+        basis = _rules(job, snapshot)
+    with job.stage("metarules"):
+        market = snapshot.market(job.settings.stems.language)
+        _metarules(job, snapshot, market)
+    with job.stage("sectors"):
+        _sectors(job, snapshot, market, None if sizes == (None, None) else concepts)
+        del concepts
+    with job.stage("ranking"):
+        _ranking(job, snapshot, market, basis)
+
+
+def largest_first(concepts: Concepts) -> Ints:
+    return np.argsort(-concepts.extents.sizes * concepts.intents.sizes, kind="stable")
+
+
+def _write(
+    job: Job, step: str, table: str, cells: Ints, rows: Callable[[Ints], pl.DataFrame]
+) -> None:
+    """Write a table in shards of about equal size. `cells` is the size of each row."""
+    spans = ranges(cells, _CELLS_PER_SHARD)
+    job.write(step, lambda shard: {table: rows(indices(spans[shard]))}, len(spans))
+
+
+def _write_concepts(job: Job, snapshot: KeywordSnapshot, concepts: Concepts) -> None:
+    order = largest_first(concepts)
+
+    def rows(places: Ints) -> pl.DataFrame:
+        extents, intents = (
+            concepts.extents.take(order[places]),
+            concepts.intents.take(order[places]),
+        )
+        return pl.DataFrame(
+            {
+                "concept_id": places + 1,
+                "advertiser_count": extents.sizes,
+                "term_count": intents.sizes,
+                "advertiser_ids": lists(extents, snapshot.advertiser_ids),
+                "term_ids": lists(intents, snapshot.term_ids),
+            }
+        )
+
+    cells = 5 + (concepts.extents.sizes + concepts.intents.sizes)[order]
+    _write(job, "Storing concepts", "concept", cells, rows)
+    job.counts["concepts"] = len(order)
+    job.thresholds["concepts.min_advertisers"] = concepts.min_advertisers
+    job.thresholds["concepts.min_terms"] = concepts.min_terms
+
+
+def _rules(job: Job, snapshot: KeywordSnapshot) -> Basis:
+    context, wanted = snapshot.context, job.settings.rules
+    support = wanted.support_among(context.advertiser_count)
+    basis = mine_basis(
+        context, support, wanted.confidence, budget=wanted.budget, limit=wanted.limit, work=job
+    )
+    names = pl.Series(snapshot.terms)
+
+    def rows(rules: Ints) -> pl.DataFrame:
+        return pl.DataFrame(
+            {
+                "rule_id": rules + 1,
+                "support": basis.closed_support[basis.target[rules]],
+                "antecedent_support": basis.generator_support[basis.generator[rules]],
+                "lift": basis.lift(context, rules, job),
+                "is_reduced": basis.is_reduced[rules],
+                "antecedent": lists(basis.generators.take(basis.generator[rules]), names),
+                "consequent": lists(basis.consequents(rules), names),
+            }
+        )
+
+    _write(job, "Storing rules", "rule", 5 + basis.closed.sizes[basis.target], rows)
+    job.counts["rules"] = len(basis)
+    job.thresholds["rules.min_support"] = basis.min_support
+    job.thresholds["rules.min_confidence"] = wanted.min_confidence
+    return basis
+
+
+def _metarules(job: Job, snapshot: KeywordSnapshot, market: Market) -> None:
+    found, term_ids = metarules.mine_metarules(market, job), snapshot.term_ids
+    kinds, labels = pl.Series(metarules.KINDS), pl.Series(found.labels, dtype=pl.String)
+    stems, is_listed = pl.Series(market.stems.names, dtype=pl.String), found.is_listed
+    in_key_order = np.argsort(term_ids[found.antecedent], kind="stable")
+
+    def stem_rows(terms: Ints) -> pl.DataFrame:
+        own = market.stems.of_term.take(terms)
+        return pl.DataFrame(
+            {"term_id": term_ids[terms[own.rows]], "stem": stems.gather(own.values)}
+        )
+
+    def rule_rows(places: Ints) -> pl.DataFrame:
+        rules = in_key_order[places]
+        return pl.DataFrame(
+            {
+                "term_id": term_ids[found.antecedent[rules]],
+                "metarule_id": rules + 1,
+                "group_id": found.group[rules],
+                "support": found.support[rules],
+                "antecedent_support": found.antecedent_support[rules],
+                "kind": kinds.gather(found.kind[rules]),
+                "via": labels.gather(found.via[rules]),
+            }
+        ).with_columns(group_id=pl.when(pl.Series(is_listed[rules])).then("group_id"))
+
+    def group_rows(groups: Ints) -> pl.DataFrame:
+        members = lists(found.groups.take(groups), term_ids)
+        return pl.DataFrame({"group_id": groups, "term_ids": members})
+
+    _write(job, "Storing stems", "term_stem", 3 * market.stems.of_term.sizes, stem_rows)
+    _write(job, "Storing metarules", "metarule", np.full(len(found), 8), rule_rows)
+    _write(job, "Storing consequents", "term_group", 3 + found.groups.sizes, group_rows)
+    job.counts.update(stems=len(stems), metarules=len(found))
+    if unlisted := int((~is_listed).sum()):
+        job.notes.append(
+            f"{unlisted:,} any_stem metarules are measured, but their consequents are too long to "
+            "list. Each is the union of its term's shared_stem consequents."
+        )
+
+
+def _sectors(job: Job, snapshot: KeywordSnapshot, market: Market, band: Concepts | None) -> None:
+    sectors = find_sectors(market, band, job)
+    terms, advertisers = sectors.terms, sectors.advertisers
+
+    def tables(_shard: int) -> Tables:
+        described = {
+            "sector_id": np.arange(len(sectors)) + 1,
+            "name": pl.Series(sectors.names, dtype=pl.String),
+            "advertiser_count": advertisers.sizes,
+            "term_count": terms.sizes,
+            "density": sectors.density,
+        }
+        bought = {"term_id": snapshot.term_ids[terms.values], "buyers": sectors.buyer_counts}
+        members = {"advertiser_id": snapshot.advertiser_ids[advertisers.values]}
+        return {
+            "sector": pl.DataFrame(described),
+            "sector_term": pl.DataFrame({"sector_id": terms.rows + 1, **bought}),
+            "sector_advertiser": pl.DataFrame({"sector_id": advertisers.rows + 1, **members}),
+        }
+
+    job.write("Storing sectors", tables)
+    job.counts["sectors"] = len(sectors)
+
+
+def _ranking(job: Job, snapshot: KeywordSnapshot, market: Market, basis: Basis) -> None:
+    wanted = job.settings.ranking
+    ranker = fit_ranker(market, basis, method=wanted.method, sources=wanted.sources, work=job)
+    job.notes += ranker.notes
+    job.thresholds.update({"ranking.method": ranker.method, **ranker.thresholds})
+    ranked = RankedLists(ranker, snapshot, chosen(wanted.depth))
+    written = job.write("Ranking terms", ranked.tables, len(ranked.spans))
+    job.write("Storing the model", lambda _shard: {MODEL: pack(ranker)})
+    job.counts["recommendations"] = written["recommendation"]

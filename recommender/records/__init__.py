@@ -1,0 +1,1 @@
+"""What the client returns: frozen records, most of them rows of a view. No numeric imports."""

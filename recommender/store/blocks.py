@@ -1,0 +1,119 @@
+"""Negative keywords, dismissals and blocked words, and their effect on stored recommendations."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from recommender.blocking import Blocklist
+from recommender.records.keywords import Block
+from recommender.store import kinds
+from recommender.store.database import Database, Queries, Transaction
+from recommender.store.names import advertiser_id_of
+
+EVERYONE = 0
+_IDS_AT_ONCE = 2_000
+
+
+def by_advertiser(queries: Queries, only: list[int] | None = None) -> dict[int, list[Block]]:
+    """Blocks by advertiser id, with those for `EVERYONE`."""
+    where = "" if only is None else "WHERE advertiser_id IN :ids"
+    values = {} if only is None else {"ids": [EVERYONE, *only]}
+    blocks = defaultdict(list)
+    for advertiser_id, *cells in queries.rows(
+        f"SELECT advertiser_id, kind, term, match_type FROM block {where}", **values
+    ):
+        blocks[advertiser_id].append(Block(None, *cells))
+    return dict(blocks)
+
+
+def add(database: Database, blocks: Sequence[Block]) -> int:
+    return _change(
+        database,
+        blocks,
+        """INSERT INTO block (advertiser_id, kind, term, match_type)
+        VALUES (:id, :kind, :term, :match_type) ON CONFLICT DO NOTHING""",
+    )
+
+
+def remove(database: Database, blocks: Sequence[Block]) -> int:
+    return _change(
+        database,
+        blocks,
+        """DELETE FROM block
+        WHERE advertiser_id = :id AND kind = :kind AND term = :term AND match_type = :match_type""",
+    )
+
+
+def _change(database: Database, blocks: Sequence[Block], sql: str) -> int:
+    changed = []
+    with database.write() as transaction:
+        kinds.lock(transaction, "keywords")
+        for block in blocks:
+            advertiser_id = EVERYONE
+            if block.advertiser is not None:
+                advertiser_id = advertiser_id_of(transaction, block.advertiser)
+            cells = {"kind": block.kind, "term": block.term, "match_type": block.match_type}
+            if transaction.execute(sql, id=advertiser_id, **cells):
+                changed.append(advertiser_id)
+        if changed:
+            kinds.mark_changed(transaction, "keywords")
+            apply(transaction, None if EVERYONE in changed else set(changed))
+    return len(changed)
+
+
+def apply(transaction: Transaction, advertiser_ids: Iterable[int] | None = None) -> None:
+    """Bring the blocked flags of the published and the previous run up to date.
+
+    Matching here, once, keeps it out of every lookup. The caller holds the keywords lock.
+    """
+    runs = [
+        run_id
+        for run_id in transaction.rows(
+            "SELECT published_run_id, previous_run_id FROM kind WHERE name = 'keywords'"
+        )[0]
+        if run_id is not None
+    ]
+    if not runs:
+        return
+    if advertiser_ids is None:
+        _apply_to_everyone(transaction, runs)
+        advertiser_ids = transaction.column("SELECT DISTINCT advertiser_id FROM block")
+    remaining = iter(advertiser_ids)
+    while ids := list(islice(remaining, _IDS_AT_ONCE)):
+        _apply_to(transaction, runs, ids)
+
+
+def _apply_to_everyone(transaction: Transaction, runs: list[int]) -> None:
+    common = Blocklist(by_advertiser(transaction, []).get(EVERYONE, ()))
+    terms = transaction.rows("SELECT id, name FROM term") if common else ()
+    is_blocked = f"term_id IN ({transaction.dialect.json_ids(':ids')})"
+    transaction.execute(
+        f"""UPDATE recommendation SET is_blocked = NOT is_blocked
+        WHERE run_id IN :runs AND is_blocked <> ({is_blocked})""",
+        runs=runs,
+        ids=tuple(term_id for term_id, name in terms if common.find(name)),
+    )
+
+
+def _apply_to(transaction: Transaction, runs: list[int], advertiser_ids: list[int]) -> None:
+    blocks = by_advertiser(transaction, advertiser_ids)
+    lists = {key: Blocklist(blocks.get(key, ())) for key in [EVERYONE, *advertiser_ids]}
+    flips = defaultdict(list)
+    for run_id, advertiser_id, position, was_blocked, term in transaction.rows(
+        """SELECT r.run_id, r.advertiser_id, r.position, r.is_blocked, t.name
+        FROM recommendation r JOIN term t ON t.id = r.term_id
+        WHERE r.run_id IN :runs AND r.advertiser_id IN :ids""",
+        runs=runs,
+        ids=advertiser_ids,
+    ):
+        if bool(lists[advertiser_id].find(term) or lists[EVERYONE].find(term)) != was_blocked:
+            flips[run_id, advertiser_id].append(position)
+    for (run_id, advertiser_id), positions in flips.items():
+        transaction.execute(
+            f"""UPDATE recommendation SET is_blocked = NOT is_blocked
+            WHERE run_id = :run AND advertiser_id = :id
+            AND position IN ({transaction.dialect.json_ids(":positions")})""",
+            run=run_id,
+            id=advertiser_id,
+            positions=tuple(positions),
+        )

@@ -1,0 +1,272 @@
+"""Connections and transactions. Driver errors leave here as one clear message, with no password."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cache, cached_property, lru_cache
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, CursorResult, Engine, Row, TextClause, bindparam, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
+
+from recommender.errors import DatabaseError, DatabaseUnavailableError, SettingsError
+from recommender.store.dialects import Dialect, PostgreSQL, SQLite
+
+SCHEMA_VERSION = "0002"  # the newest migration
+
+Record = TypeVar("Record")
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def dialect_of(url: str, patience: float = 600) -> Dialect:
+    """`patience` is how many seconds a writer waits for another on SQLite."""
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):  # its text may quote the password
+        parsed = None
+    if parsed and "@" not in f"{parsed.host}{parsed.query.keys()}":
+        backend = parsed.get_backend_name()
+        if backend in ("postgresql", "postgres") and "@" not in (parsed.database or ""):
+            return PostgreSQL(parsed, patience)
+        if backend == "sqlite" and parsed.database not in (None, "", ":memory:"):
+            return SQLite(parsed, patience)
+    raise SettingsError(
+        "The database URL is not valid: give sqlite:///FILE or "
+        "postgresql://user:password@host/database, percent-encoding the password."
+    )
+
+
+@contextmanager
+def clear_errors(dialect: Dialect) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # Bulk transfers use the driver directly, so its errors come unwrapped too.
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        driver = type(cause).__module__.partition(".")[0]
+        if not isinstance(error, SQLAlchemyError) and driver not in ("psycopg2", "sqlite3"):
+            raise
+        message = " ".join(str(cause).partition("\n")[0].split())
+        # No SQLSTATE means no answer; classes 08 and 57P mean a lost connection or a shutdown.
+        code = getattr(cause, "pgcode", "") if driver == "psycopg2" else ""
+        if code is None or code.startswith(("08", "57P")) or message == "database is locked":
+            raise DatabaseUnavailableError(f"Cannot reach {describe(dialect)}: {message}") from None
+        raise DatabaseError(f"Error from {describe(dialect)}: {message}") from None
+
+
+def describe(dialect: Dialect) -> str:
+    if isinstance(dialect, SQLite):
+        return f"the database {dialect.path}"
+    url = dialect.url
+    port = f":{url.port}" if url.port else ""
+    return f"the database {url.database} on {url.host or url.query.get('host', 'this host')}{port}"
+
+
+@lru_cache(256)
+def _statement(sql: str, lists: tuple[str, ...]) -> TextClause:
+    return text(sql).bindparams(*(bindparam(name, expanding=True) for name in lists))
+
+
+def _stored(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).isoformat(" ", "microseconds")
+    return json.dumps(value) if isinstance(value, dict | tuple) else value
+
+
+def _execute(connection: Connection, sql: str, values: Mapping[str, Any]) -> CursorResult[Any]:
+    """A list fills an `IN :name`; a dict or a tuple is stored as JSON."""
+    lists = tuple(name for name, value in values.items() if isinstance(value, list))
+    stored = {name: _stored(value) for name, value in values.items()}
+    return connection.execute(_statement(sql, lists), stored)
+
+
+def _from_json(value: Any) -> Any:
+    return json.loads(value) if isinstance(value, str) else value
+
+
+def as_time(value: Any) -> datetime:
+    time = datetime.fromisoformat(value) if isinstance(value, str) else value
+    return time.replace(tzinfo=UTC)  # sessions are in UTC
+
+
+# SQLite has no such types, and a record must not depend on where it was read.
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "bool": bool,
+    "datetime": as_time,
+    "dict": _from_json,
+    "tuple": lambda value: tuple(_from_json(value)),
+}
+
+
+@cache
+def _layout(record: type) -> tuple[str, list[tuple[int, Callable[[Any], Any]]]]:
+    fields = dataclasses.fields(record)
+    kinds = [str(field.type).partition("[")[0].removesuffix(" | None") for field in fields]
+    readers = [(index, _READERS[kind]) for index, kind in enumerate(kinds) if kind in _READERS]
+    return ", ".join(f'"{field.name}"' for field in fields), readers
+
+
+class Queries:
+    """What a transaction and a bare database can both do."""
+
+    dialect: Dialect
+
+    def rows(self, sql: str, **values: Any) -> Sequence[Row[Any]]:
+        raise NotImplementedError
+
+    def column(self, sql: str, **values: Any) -> list[Any]:
+        return [row[0] for row in self.rows(sql, **values)]
+
+    def value(self, sql: str, **values: Any) -> Any:
+        """The first cell, or None."""
+        rows = self.rows(sql, **values)
+        return rows[0][0] if rows else None
+
+    def records(self, record: type[Record], source: str, **values: Any) -> list[Record]:
+        """Select a dataclass's fields from `source`: a view and any further clauses."""
+        return _records(record, self.rows(_select(record, source), **values))
+
+
+def _select(record: type, source: str) -> str:
+    return f"SELECT {_layout(record)[0]} FROM {source}"
+
+
+def _records(record: type[Record], rows: Sequence[Row[Any]]) -> list[Record]:
+    kind: type = record
+    readers = _layout(kind)[1]
+    records = []
+    for row in rows:
+        cells = list(row)
+        for index, read in readers:
+            if cells[index] is not None:
+                cells[index] = read(cells[index])
+        records.append(record(*cells))
+    return records
+
+
+class Transaction(Queries):
+    def __init__(self, connection: Connection, dialect: Dialect) -> None:
+        self.connection = connection
+        self.dialect = dialect
+
+    def rows(self, sql: str, **values: Any) -> Sequence[Row[Any]]:
+        return _execute(self.connection, sql, values).all()
+
+    def execute(self, sql: str, **values: Any) -> int:
+        """The number of rows changed."""
+        return _execute(self.connection, sql, values).rowcount
+
+    def take_turn(self) -> None:
+        """Serialise requests and claims, without waiting for a long load as `kinds.lock` would."""
+        self.dialect.take_turn(self.connection)
+
+    def try_lock(self, name: str) -> bool:
+        return self.dialect.try_lock(self.connection, name)
+
+
+class Database(Queries):
+    """Safe to share between threads. Nothing connects, and no file appears, until it is used."""
+
+    def __init__(self, url: str, patience: float = 600) -> None:
+        self.dialect = dialect_of(url, patience)
+        self._lookups = self.dialect.engine(autocommit=True)
+        self._checked = False
+
+    def __str__(self) -> str:
+        return describe(self.dialect)
+
+    @cached_property
+    def _transactions(self) -> Engine:
+        return self.dialect.engine(autocommit=False)
+
+    def close(self) -> None:
+        self._lookups.dispose()
+        if "_transactions" in vars(self):
+            self._transactions.dispose()
+
+    def version(self) -> str | None:
+        """None where there is no schema yet."""
+        with clear_errors(self.dialect):
+            if not self.dialect.has_schema(self._lookups):
+                return None
+            with self._lookups.connect() as connection:
+                return str(connection.scalar(text("SELECT version FROM schema_version")))
+
+    def check(self) -> None:
+        if self._checked:
+            return
+        version = self.version()
+        if version is None:
+            raise DatabaseError(
+                f"There is no recommender data in {self}. Run `recommender load purchases FILE` "
+                "or `recommender migrate`, or set RECOMMENDER_DATABASE_URL."
+            )
+        if version != SCHEMA_VERSION:
+            remedy = "Run `recommender migrate`" if version < SCHEMA_VERSION else "Upgrade it"
+            raise DatabaseError(
+                f"The schema of {self} has version {version}, and this program needs "
+                f"{SCHEMA_VERSION}. {remedy}."
+            )
+        self._checked = True
+
+    def _lookup(self, run: Callable[[Connection], CursorResult[Any]]) -> Sequence[Row[Any]]:
+        self.check()
+        with clear_errors(self.dialect):
+            try:
+                with self._lookups.connect() as connection:
+                    return run(connection).all()
+            except DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+            # A pooled connection had outlived a restart; retrying is cheaper than always pinging.
+            with self._lookups.connect() as connection:
+                return run(connection).all()
+
+    def rows(self, sql: str, **values: Any) -> Sequence[Row[Any]]:
+        return self._lookup(lambda connection: _execute(connection, sql, values))
+
+    def frequent_records(self, record: type[Record], source: str, **values: Any) -> list[Record]:
+        """`records` for a hot path, with scalar values only."""
+        sql = _select(record, source)
+        rows = self._lookup(lambda connection: self.dialect.execute_often(connection, sql, values))
+        return _records(record, rows)
+
+    @contextmanager
+    def _transaction(self, *, write: bool, keep: bool) -> Iterator[Transaction]:
+        with clear_errors(self.dialect), self._transactions.connect() as connection:
+            self.dialect.begin(connection, write=write)
+            yield Transaction(connection, self.dialect)
+            if keep:
+                connection.commit()
+
+    @contextmanager
+    def write(self, *, keep: bool = True, check: bool = True) -> Iterator[Transaction]:
+        """All or nothing. Without `keep`, nothing: a dry run."""
+        if check:
+            self.check()
+        with self.dialect.one_writer(), self._transaction(write=True, keep=keep) as transaction:
+            yield transaction
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Transaction]:
+        """Reads that all see the same moment."""
+        self.check()
+        with self._transaction(write=False, keep=False) as transaction:
+            yield transaction
+
+    @contextmanager
+    def attend(self, run_id: int) -> Iterator[bool]:
+        """Show that a run is alive. False when another process has it to itself."""
+        with clear_errors(self.dialect), self.dialect.attend(self._transactions, run_id) as held:
+            yield held
+
+    def tidy(self, tables: list[str]) -> None:
+        with clear_errors(self.dialect), self._lookups.connect() as connection:
+            self.dialect.tidy(connection, tables)

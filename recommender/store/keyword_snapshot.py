@@ -1,0 +1,47 @@
+"""Everything that a keywords run reads, as frames of database ids and names."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from recommender.store import bulk
+from recommender.store.database import Transaction
+
+
+@dataclass(frozen=True)
+class KeywordFrames:
+    purchases: pl.DataFrame  # advertiser_id, term_id
+    advertisers: pl.DataFrame  # id, name: those that buy something, in name order
+    terms: pl.DataFrame  # id, name: those that can be recommended, in name order
+    nodes: pl.DataFrame  # ontology, node_id, parent_id, name, is_keyword
+
+
+def read(transaction: Transaction) -> KeywordFrames:
+    named = {"id": pl.Int32, "name": pl.String}
+    purchases = bulk.read(
+        transaction,
+        "SELECT advertiser_id, term_id FROM purchase",
+        {"advertiser_id": pl.Int32, "term_id": pl.Int32},
+    )
+    advertisers = bulk.read(
+        transaction, "SELECT id, name FROM advertiser WHERE term_count > 0", named
+    )
+    terms = bulk.read(
+        transaction,
+        "SELECT id, name, CAST(is_idea AS integer) AS is_idea FROM term",
+        named | {"is_idea": pl.Int8},
+    )
+    nodes = bulk.read(
+        transaction,
+        """SELECT ontology, node_id, parent_id, name, CAST(is_keyword AS integer) AS is_keyword
+        FROM ontology_node ORDER BY ontology, node_id""",
+        dict.fromkeys(("ontology", "node_id", "parent_id", "name"), pl.String)
+        | {"is_keyword": pl.Int8},
+    ).cast({"is_keyword": pl.Boolean})
+    is_candidate = (
+        (pl.col("is_idea") == 1)
+        | pl.col("id").is_in(purchases["term_id"].unique().implode())
+        | pl.col("name").is_in(nodes.filter("is_keyword")["name"].implode())
+    )
+    terms = terms.filter(is_candidate).select("id", "name")
+    return KeywordFrames(purchases, advertisers.sort("name"), terms.sort("name"), nodes)

@@ -1,0 +1,50 @@
+"""The revision of each kind's inputs, by which stale results are known."""
+
+from recommender.settings import Kind
+from recommender.store.database import Queries, Transaction, now
+
+INPUT_TABLES: dict[Kind, list[str]] = {
+    "keywords": ["advertiser", "term", "purchase", "block", "ontology_node"],
+}
+_HAS_DATA = {
+    "keywords": "SELECT 1 FROM purchase LIMIT 1",
+}
+
+
+def lock(transaction: Transaction, kind: Kind) -> None:
+    """Take turns with other loads, and with publishing. Call it before changing any input."""
+    transaction.execute("UPDATE kind SET revision = revision WHERE name = :kind", kind=kind)
+
+
+def mark_changed(transaction: Transaction, kind: Kind) -> None:
+    transaction.execute(
+        """UPDATE kind SET revision = revision + 1, stale_since = coalesce(stale_since, :now)
+        WHERE name = :kind""",
+        kind=kind,
+        now=now(),
+    )
+
+
+def revision(queries: Queries, kind: Kind) -> int:
+    return int(queries.value("SELECT revision FROM kind WHERE name = :kind", kind=kind))
+
+
+def published_run_id(queries: Queries, kind: Kind) -> int | None:
+    run_id: int | None = queries.value(
+        "SELECT run_id FROM publications WHERE kind = :kind", kind=kind
+    )
+    return run_id
+
+
+def needs_runs(queries: Queries, kind: Kind) -> bool:
+    """Whether a kind has inputs, or has results that their removal must clear."""
+    if kind not in _HAS_DATA:
+        return False
+    return bool(
+        queries.value(_HAS_DATA[kind])
+        or queries.value(
+            """SELECT 1 FROM publications
+            WHERE kind = :kind AND run_id IS NOT NULL AND stale_since IS NOT NULL""",
+            kind=kind,
+        )
+    )

@@ -1,0 +1,102 @@
+"""Lookups of concepts, sectors, rules and metarules. They read only the views."""
+
+from collections import defaultdict
+from typing import Any
+
+from recommender.records.keywords import Concept, Metarule, Rule, Sector, SectorGap
+from recommender.store.database import Queries
+
+
+def _where(conditions: dict[str, Any]) -> str:
+    """The conditions whose value was given."""
+    given = [condition for condition, value in conditions.items() if value not in (None, False)]
+    return f"WHERE {' AND '.join(given)}" if given else ""
+
+
+def _limit(n: int | None) -> str:
+    return "" if n is None else f"LIMIT {n:d}"
+
+
+def _members(queries: Queries, sql: str, ids: list[int]) -> dict[int, tuple[str, ...]]:
+    members = defaultdict(list)
+    for start in range(0, len(ids), 10_000):
+        for owner, name in queries.rows(sql, ids=ids[start : start + 10_000]):
+            members[owner].append(name)
+    return {owner: tuple(members[owner]) for owner in ids}
+
+
+def _with_members(queries: Queries, noun: str, sql: str, term_order: str, **values: Any) -> Any:
+    rows = queries.rows(sql, **values)
+    ids = [row[0] for row in rows]
+    terms, advertisers = (
+        _members(
+            queries,
+            f"""SELECT {noun}_id, {name} FROM {noun}_{name}s
+            WHERE {noun}_id IN :ids ORDER BY {order}""",
+            ids,
+        )
+        for name, order in (("term", term_order), ("advertiser", "advertiser"))
+    )
+    return [(*row, terms[row[0]], advertisers[row[0]]) for row in rows]
+
+
+def concepts(snapshot: Queries, n: int | None) -> list[Concept]:
+    """The largest first."""
+    sql = f"SELECT concept_id, advertiser_count, term_count FROM concepts ORDER BY 1 {_limit(n)}"
+    return [Concept(*row) for row in _with_members(snapshot, "concept", sql, "term")]
+
+
+def sectors(snapshot: Queries, advertiser: str | None, n: int | None) -> list[Sector]:
+    own = "sector_id IN (SELECT sector_id FROM sector_advertisers WHERE advertiser = :name)"
+    sql = f"""SELECT sector_id, name, advertiser_count, term_count, density FROM sectors
+        {_where({own: advertiser})} ORDER BY sector_id {_limit(n)}"""
+    rows = _with_members(snapshot, "sector", sql, "buyers DESC, term", name=advertiser)
+    return [Sector(*row) for row in rows]
+
+
+def sector_gaps(queries: Queries, advertiser: str) -> list[SectorGap]:
+    return queries.records(
+        SectorGap,
+        "sector_gaps WHERE advertiser = :name ORDER BY sector_id, buyers DESC, term",
+        name=advertiser,
+    )
+
+
+def rules(
+    queries: Queries, term: str | None, min_confidence: float | None, reduced: bool, n: int | None
+) -> list[Rule]:
+    """The most confident first, then the best supported."""
+    holds = [queries.dialect.list_holds(side, ":term") for side in ("antecedent", "consequent")]
+    where = _where(
+        {
+            f"({' OR '.join(holds)})": term,
+            "confidence >= :least": min_confidence,
+            "in_reduced_basis": reduced,
+        }
+    )
+    order = "ORDER BY confidence DESC, support DESC, rule_id"
+    return queries.records(
+        Rule, f"rules {where} {order} {_limit(n)}", term=term, least=min_confidence
+    )
+
+
+def metarules(
+    queries: Queries,
+    term: str | None,
+    kind: str | None,
+    min_confidence: float | None,
+    n: int | None,
+) -> list[Metarule]:
+    where = _where(
+        {"antecedent = :term": term, "kind = :kind": kind, "confidence >= :least": min_confidence}
+    )
+    order = "ORDER BY coalesce(confidence, -1) DESC, support DESC, metarule_id"
+    # Chosen first, so that only these rules have their consequents spelt out.
+    chosen = f"SELECT metarule_id FROM metarules {where} {order} {_limit(n)}"
+    return queries.records(
+        Metarule,
+        f"metarules WHERE metarule_id IN ({chosen}) {order}",
+        term=term,
+        kind=kind,
+        least=min_confidence,
+    )

@@ -1,0 +1,30 @@
+"""Checking that a name is stored, and offering near ones when it is not."""
+
+import difflib
+from collections.abc import Iterable
+
+from recommender.errors import UnknownAdvertiserError
+from recommender.store.database import Queries
+
+
+def near(name: str, names: Iterable[str]) -> list[str]:
+    """Up to three names that are spelt like `name` or that hold it, whatever their case."""
+    spellings = {other.casefold(): other for other in names}
+    wanted = name.casefold()
+    close = difflib.get_close_matches(wanted, spellings, n=3, cutoff=0.7)
+    holding = [other for other in spellings if len(wanted) > 2 and wanted in other]
+    return [spellings[other] for other in dict.fromkeys(close + sorted(holding, key=len))][:3]
+
+
+def require_advertiser(queries: Queries, name: str) -> int:
+    """How many terms the advertiser buys."""
+    count = queries.value("SELECT term_count FROM advertisers WHERE advertiser = :name", name=name)
+    if count is None:
+        names = queries.column("SELECT advertiser FROM advertisers")
+        raise UnknownAdvertiserError(f"There is no advertiser {name!r}.", near(name, names))
+    return int(count)
+
+
+def advertiser_id_of(queries: Queries, name: str) -> int:
+    require_advertiser(queries, name)
+    return int(queries.value("SELECT id FROM advertiser WHERE name = :name", name=name))

@@ -1,0 +1,119 @@
+"""Lookups of stored recommendations. They read only the views."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+
+from recommender.errors import NoDataError
+from recommender.records.keywords import Block, Change, Recommendation
+from recommender.records.runs import Run
+from recommender.settings import Kind
+from recommender.store.database import Database, Queries
+
+# Below SQLite's limit on the parameters of one statement.
+_NAMES_AT_ONCE = 30_000
+
+
+def published_run(queries: Queries, kind: Kind = "keywords") -> Run:
+    found = queries.records(Run, "runs WHERE kind = :kind AND is_published", kind=kind)
+    if not found:
+        raise NoDataError(f"No {kind} results are published yet. Run `recommender recompute`.")
+    return found[0]
+
+
+def top(database: Database, advertiser: str, last_rank: int) -> list[Recommendation]:
+    return database.frequent_records(
+        Recommendation,
+        "recommendations WHERE advertiser = :advertiser AND rank <= :last ORDER BY rank",
+        advertiser=advertiser,
+        last=last_rank,
+    )
+
+
+def tops(
+    queries: Queries, advertisers: Sequence[str], last_rank: int
+) -> Iterator[tuple[str, list[Recommendation]]]:
+    """Each of the advertisers that has a list."""
+    for start in range(0, len(advertisers), _NAMES_AT_ONCE):
+        items = queries.records(
+            Recommendation,
+            """recommendations WHERE advertiser IN :names AND rank <= :last
+            ORDER BY advertiser, rank""",
+            names=list(advertisers[start : start + _NAMES_AT_ONCE]),
+            last=last_rank,
+        )
+        yield from ((name, list(own)) for name, own in groupby(items, attrgetter("advertiser")))
+
+
+def every_top(database: Database, last_rank: int) -> Iterator[list[Recommendation]]:
+    with database.snapshot() as snapshot:
+        names = snapshot.column("SELECT advertiser FROM advertisers ORDER BY advertiser")
+        for start in range(0, len(names), 500):
+            yield from (items for _, items in tops(snapshot, names[start : start + 500], last_rank))
+
+
+def hidden_counts(queries: Queries, advertiser: str) -> tuple[int, int]:
+    """How many stored recommendations have been bought since, and how many others are blocked."""
+    causes = queries.column(
+        "SELECT cause FROM hidden_recommendations WHERE advertiser = :name", name=advertiser
+    )
+    return causes.count("bought"), causes.count("blocked")
+
+
+def is_stale(queries: Queries) -> bool:
+    return bool(queries.value("SELECT stale_since FROM publications WHERE kind = 'keywords'"))
+
+
+def terms_of_length(queries: Queries, least: int, most: int) -> list[str]:
+    sql = "SELECT term FROM terms WHERE length(term) BETWEEN :least AND :most"
+    return queries.column(sql, least=least, most=most)
+
+
+def terms_bought(queries: Queries, advertiser: str) -> list[str]:
+    return queries.column(
+        "SELECT term FROM purchases WHERE advertiser = :name ORDER BY term", name=advertiser
+    )
+
+
+def blocks_of(queries: Queries, advertiser: str | None) -> list[Block]:
+    """Those for everyone, and the advertiser's own."""
+    order = "ORDER BY kind, term, match_type"
+    common = queries.records(Block, f"blocks WHERE advertiser IS NULL {order}")
+    if advertiser is None:
+        return common
+    return common + queries.records(Block, f"blocks WHERE advertiser = :a {order}", a=advertiser)
+
+
+def term_metrics(queries: Queries, terms: list[str]) -> dict[str, tuple[int | None, float | None]]:
+    """Volume and CPC of each stored term."""
+    return {
+        term: (volume, cpc)
+        for start in range(0, len(terms), _NAMES_AT_ONCE)
+        for term, volume, cpc in queries.rows(
+            "SELECT term, volume, cpc FROM terms WHERE term IN :terms",
+            terms=terms[start : start + _NAMES_AT_ONCE],
+        )
+    }
+
+
+def ad_groups(queries: Queries, advertiser: str) -> dict[str, tuple[str | None, str]]:
+    """For each recommended term, the campaign and ad group with most of the terms behind it."""
+    rows = queries.rows(
+        """SELECT term, campaign, ad_group, count(*) FROM recommendation_antecedents
+        WHERE advertiser = :name AND ad_group IS NOT NULL GROUP BY term, campaign, ad_group""",
+        name=advertiser,
+    )
+    best_last = sorted(rows, key=lambda row: (-row[3], row[1] or "", row[2]), reverse=True)
+    return {term: (campaign, ad_group) for term, campaign, ad_group, _ in best_last}
+
+
+def changes(queries: Queries, advertiser: str | None, n: int) -> list[Change]:
+    """Changes that touch the top `n`, before or after, and every recommendation since bought."""
+    whose = "" if advertiser is None else "advertiser = :name AND"
+    return queries.records(
+        Change,
+        f"""changes WHERE {whose} (change = 'bought' OR rank <= :n OR previous_rank <= :n)
+        ORDER BY advertiser, change <> 'bought', rank IS NULL, rank, previous_rank, term""",
+        name=advertiser,
+        n=n,
+    )

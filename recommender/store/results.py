@@ -1,0 +1,76 @@
+"""The rows that belong to a run: its artifacts, and clearing them away."""
+
+from recommender.settings import Kind
+from recommender.store.database import Database, Queries, Transaction
+
+TABLES: dict[Kind, list[str]] = {
+    "keywords": [
+        *("recommendation", "premise", "concept", "rule", "term_stem", "metarule", "term_group"),
+        *("sector", "sector_term", "sector_advertiser", "artifact"),
+    ],
+}
+MODEL = "model"
+# Well under either database's limit on one value, and little to hold twice while it is sent.
+_PART_BYTES = 16 << 20
+
+
+def put_artifact(transaction: Transaction, run_id: int, name: str, data: bytes) -> None:
+    for part, start in enumerate(range(0, len(data), _PART_BYTES)):
+        cells = (run_id, name, part, data[start : start + _PART_BYTES])
+        transaction.dialect.write_artifact(transaction.connection, *cells)
+
+
+def artifact(queries: Queries, run_id: int, name: str) -> bytes:
+    """Empty where there is none."""
+    return b"".join(
+        queries.column(
+            "SELECT data FROM artifact WHERE run_id = :id AND name = :name ORDER BY part",
+            id=run_id,
+            name=name,
+        )
+    )
+
+
+def published_model(queries: Queries) -> tuple[int, bytes] | None:
+    """The published run's id and its packed ranker."""
+    rows = queries.rows("SELECT run_id, data FROM ranking_model ORDER BY part")
+    return (rows[0][0], b"".join(row[1] for row in rows)) if rows else None
+
+
+def clear(transaction: Transaction, run_id: int, kind: Kind, sparing: str = "") -> None:
+    for table in TABLES[kind]:
+        if table != sparing:
+            transaction.execute(f"DELETE FROM {table} WHERE run_id = :id", id=run_id)
+
+
+def prune(database: Database, kind: Kind, keep: int) -> None:
+    """Keep the published run whole, the lists of the one before, and `keep` rows of history."""
+    skip_locked = database.dialect.for_update_skip_locked
+    with database.write() as transaction:
+        # One statement, so that a run being published now is seen as running or as published.
+        for run_id, is_published, is_previous in transaction.rows(
+            f"""SELECT id, id = (SELECT published_run_id FROM kind WHERE name = :kind),
+                id = (SELECT previous_run_id FROM kind WHERE name = :kind)
+            FROM run WHERE kind = :kind AND has_rows AND state NOT IN ('queued', 'running')
+            {skip_locked}""",
+            kind=kind,
+        ):
+            if is_published:
+                transaction.execute(
+                    "DELETE FROM artifact WHERE run_id = :id AND name <> :model",
+                    id=run_id,
+                    model=MODEL,
+                )
+            elif is_previous:
+                clear(transaction, run_id, kind, sparing="recommendation")
+            else:
+                clear(transaction, run_id, kind)
+                transaction.execute("UPDATE run SET has_rows = false WHERE id = :id", id=run_id)
+        transaction.execute(
+            """DELETE FROM run WHERE kind = :kind AND NOT has_rows
+            AND state NOT IN ('queued', 'running')
+            AND id NOT IN (SELECT id FROM run WHERE kind = :kind ORDER BY id DESC LIMIT :keep)""",
+            kind=kind,
+            keep=keep,
+        )
+    database.tidy([*TABLES[kind], "run"])

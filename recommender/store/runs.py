@@ -1,0 +1,246 @@
+"""The life of a run. The database owns its state; a message on the broker only names it.
+
+queued -> running -> succeeded, failed or cancelled
+   ^---------'       when everyone working on it has died, up to `runs.max_attempts` times
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from recommender.errors import CancelledError, NotFoundError, RunError
+from recommender.records.runs import Run
+from recommender.settings import Kind
+from recommender.store import kinds
+from recommender.store.database import Database, Queries, Transaction, as_time, now
+from recommender.store.dialects import PostgreSQL
+
+# A process that holds its lock but stays silent for this long is frozen or cut off.
+SILENCE = timedelta(seconds=45)
+# How long an inline run may take to get its lock, and a message to reach a worker.
+_GRACE = timedelta(seconds=5)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """The right to write a run's rows. It lapses when the run is cancelled or retried."""
+
+    run_id: int
+    number: int
+    kind: Kind
+    is_inline: bool
+    is_shared: bool  # its snapshot is stored, so any worker can take its shards
+
+
+_CURRENT = "id = :run_id AND attempts = :number AND state = 'running'"
+
+
+def get(queries: Queries, run_id: int) -> Run:
+    found = queries.records(Run, "runs WHERE run_id = :id", id=run_id) if run_id < 2**31 else []
+    if not found:
+        raise NotFoundError(f"There is no run {run_id}. `recommender runs` lists them.")
+    return found[0]
+
+
+def latest(queries: Queries, limit: int) -> list[Run]:
+    return queries.records(Run, "runs ORDER BY run_id DESC LIMIT :limit", limit=limit)
+
+
+def unfinished(queries: Queries) -> list[Run]:
+    return queries.records(Run, "runs WHERE state IN ('queued', 'running') ORDER BY run_id")
+
+
+def last_finished(queries: Queries) -> list[Run]:
+    """Of each kind, the run that last succeeded or failed."""
+    return queries.records(
+        Run,
+        """runs r WHERE run_id = (
+            SELECT run_id FROM runs WHERE kind = r.kind AND state IN ('succeeded', 'failed')
+            ORDER BY finished_at DESC LIMIT 1
+        ) ORDER BY run_id""",
+    )
+
+
+def request(transaction: Transaction, kind: Kind, settings: dict[str, Any], origin: str) -> int:
+    """Queue a run, or return one that is bound to give the same results."""
+    transaction.take_turn()
+    values = {"kind": kind, "settings": settings}
+    if origin != "inline" and (
+        same := transaction.value(
+            """SELECT id FROM run WHERE kind = :kind AND settings = :settings AND origin <> 'inline'
+            AND (state = 'queued' OR state = 'running' AND revision = :revision) ORDER BY id""",
+            revision=kinds.revision(transaction, kind),
+            **values,
+        )
+    ):
+        return int(same)
+    return int(
+        transaction.value(
+            """INSERT INTO run (kind, state, origin, settings, requested_at)
+            VALUES (:kind, 'queued', :origin, :settings, :now) RETURNING id""",
+            origin=origin,
+            now=now(),
+            **values,
+        )
+    )
+
+
+def is_settled(queries: Queries, kind: Kind, settings: dict[str, Any]) -> bool:
+    """Whether these inputs and settings are published, or failed or were cancelled lately."""
+    return bool(
+        queries.value(
+            """SELECT 1 FROM run r JOIN kind k ON k.name = r.kind AND k.revision = r.revision
+            WHERE r.kind = :kind AND r.settings = :settings AND (r.id = k.published_run_id
+                OR r.state <> 'succeeded' AND r.origin <> 'inline' AND r.finished_at > :lately)""",
+            kind=kind,
+            settings=settings,
+            lately=now() - timedelta(hours=1),
+        )
+    )
+
+
+def claim(database: Database, run_id: int, max_attempts: int) -> Attempt | None:
+    """Start a queued run or join a shared one. None if it is over, or must wait its turn."""
+    with database.write() as transaction:
+        transaction.take_turn()
+        found = transaction.rows(
+            "SELECT state, attempts, kind, origin, is_shared FROM run WHERE id = :id", id=run_id
+        )
+        if not found:
+            return None
+        state, attempts, kind, origin, is_shared = found[0]
+        if state == "running" and is_shared:
+            # Workers that kept dying and rejoining in turn would keep a doomed run alive for ever.
+            admitted = transaction.execute(
+                "UPDATE run SET joins = joins + 1 WHERE id = :id AND joins - :alive < :most",
+                id=run_id,
+                alive=database.dialect.attendants(transaction.connection, run_id) - 1,
+                most=max_attempts,
+            )
+            return Attempt(run_id, attempts, kind, False, is_shared=True) if admitted else None
+        if not transaction.execute(
+            """UPDATE run SET state = 'running', attempts = attempts + 1, joins = 1,
+                has_rows = true,
+                started_at = coalesce(started_at, :now), heartbeat_at = :now, error = NULL,
+                revision = CASE WHEN is_shared THEN revision ELSE :revision END
+            WHERE id = :id AND state = 'queued'
+            AND NOT EXISTS (SELECT 1 FROM run WHERE kind = :kind AND state = 'running')""",
+            id=run_id,
+            kind=kind,
+            now=now(),
+            revision=kinds.revision(transaction, kind),
+        ):
+            return None
+        # Any snapshot kept by an interrupted run is now the older one, and must not be resumed.
+        transaction.execute(
+            "UPDATE run SET is_shared = false WHERE kind = :kind AND state = 'queued'", kind=kind
+        )
+    return Attempt(run_id, attempts + 1, kind, origin == "inline", bool(is_shared))
+
+
+def hold(transaction: Transaction, attempt: Attempt) -> None:
+    """Keep the run from being retried or pruned until this transaction ends."""
+    if not transaction.value(
+        f"SELECT 1 FROM run WHERE {_CURRENT} {transaction.dialect.for_key_share}",
+        run_id=attempt.run_id,
+        number=attempt.number,
+    ):
+        raise CancelledError(f"Run {attempt.run_id} is no longer running.")
+
+
+def update(transaction: Transaction, attempt: Attempt, **cells: Any) -> bool:
+    """Set some of a run's columns, and its heartbeat. False once the attempt has lapsed."""
+    cells["heartbeat_at"] = now()
+    assignments = ", ".join(f"{name} = :{name}" for name in cells)
+    return bool(
+        transaction.execute(
+            f"UPDATE run SET {assignments} WHERE {_CURRENT}",
+            run_id=attempt.run_id,
+            number=attempt.number,
+            **cells,
+        )
+    )
+
+
+def publish(transaction: Transaction, attempt: Attempt, outcome: Mapping[str, Any]) -> bool:
+    """Move the pointer that the views read. Returns whether the inputs have changed meanwhile."""
+    kinds.lock(transaction, attempt.kind)
+    done = {"state": "succeeded", "stage": None, "step": None, "progress": None}
+    if not update(transaction, attempt, finished_at=now(), **done, **outcome):
+        raise CancelledError(f"Run {attempt.run_id} is no longer running.")
+    seen = transaction.value("SELECT revision FROM run WHERE id = :id", id=attempt.run_id)
+    is_stale = bool(seen != kinds.revision(transaction, attempt.kind))
+    transaction.execute(
+        """UPDATE kind SET previous_run_id = published_run_id, published_run_id = :id,
+        stale_since = CASE WHEN revision <> :seen THEN (SELECT started_at FROM run WHERE id = :id)
+        END WHERE name = :kind""",
+        id=attempt.run_id,
+        kind=attempt.kind,
+        seen=seen,
+    )
+    return is_stale
+
+
+def cancel(database: Database, run_id: int) -> None:
+    with database.write() as transaction:
+        transaction.execute(
+            """UPDATE run SET state = 'cancelled', finished_at = :now
+            WHERE id = :id AND state IN ('queued', 'running')""",
+            id=get(transaction, run_id).run_id,
+            now=now(),
+        )
+        if (state := get(transaction, run_id).state) != "cancelled":
+            raise RunError(f"Run {run_id} has already {state}.")
+
+
+def recover(database: Database, max_attempts: int) -> None:
+    """Queue again, or fail, each run whose processes have all died."""
+    active = """SELECT id, origin, attempts, stage, heartbeat_at FROM run
+        WHERE state = 'running' OR state = 'queued' AND origin = 'inline' AND requested_at < :old"""
+    if not database.rows(active, old=now() - _GRACE):
+        return
+    dialect = database.dialect
+    with database.write() as transaction:
+        for run_id, origin, attempts, stage, heartbeat in transaction.rows(
+            f"{active} {dialect.for_update_skip_locked}", old=now() - _GRACE
+        ):
+            # On SQLite a long load holds heartbeats up, and no network can cut a process off.
+            is_silent = (
+                isinstance(dialect, PostgreSQL)
+                and heartbeat is not None
+                and now() - as_time(heartbeat) > SILENCE
+            )
+            if not is_silent and dialect.attendants(transaction.connection, run_id):
+                continue
+            gives_up = origin == "inline" or attempts >= max_attempts
+            error = (
+                f"Its process died or lost the database in the stage {stage or 'start'!r}, on "
+                f"attempt {attempts}. Running out of memory is the usual cause."
+            )
+            transaction.execute(
+                """UPDATE run SET state = :state, error = :error, finished_at = :finished,
+                dispatched_at = NULL WHERE id = :id""",
+                id=run_id,
+                state="failed" if gives_up else "queued",
+                error=error,
+                finished=now() if gives_up else None,
+            )
+
+
+def to_dispatch(database: Database) -> list[int]:
+    """The runs that a worker could start or join, and that no recent message names."""
+    wanted = """state IN ('queued', 'running') AND origin <> 'inline'
+        AND (dispatched_at IS NULL OR dispatched_at < :old)
+        AND (state = 'running' AND is_shared OR id IN (
+            SELECT min(id) FROM run WHERE state = 'queued' AND origin <> 'inline'
+            AND kind NOT IN (SELECT kind FROM run WHERE state = 'running') GROUP BY kind
+        ))"""
+    if not database.rows(f"SELECT 1 FROM run WHERE {wanted}", old=now() - _GRACE):
+        return []
+    with database.write() as transaction:
+        return transaction.column(
+            f"UPDATE run SET dispatched_at = :now WHERE {wanted} RETURNING id",
+            now=now(),
+            old=now() - _GRACE,
+        )

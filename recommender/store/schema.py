@@ -1,0 +1,43 @@
+"""Creating and upgrading the schema, and letting a role read it."""
+
+from recommender.errors import DatabaseError
+from recommender.store.database import SCHEMA_VERSION, Database
+from recommender.store.dialects import SCHEMA, PostgreSQL
+
+
+def migrate(database: Database) -> None:
+    """Bring the schema to the newest version in one transaction. Safe to run twice at once."""
+    from importlib import resources
+
+    from alembic import command
+    from alembic.config import Config
+
+    if (database.version() or "") > SCHEMA_VERSION:
+        database.check()
+    with database.write(check=False) as transaction:
+        database.dialect.prepare_migration(transaction.connection)
+        config = Config(attributes={"connection": transaction.connection})
+        folder = str(resources.files("recommender_migrations"))
+        config.set_main_option("script_location", folder.replace("%", "%%"))
+        command.upgrade(config, "head")
+
+
+def create_if_absent(database: Database) -> None:
+    """An existing schema is upgraded only on request, as older programs may still be using it."""
+    if database.version() is None:
+        migrate(database)
+
+
+def grant_reading(database: Database, role: str) -> None:
+    """Let an existing role read every view, and nothing else."""
+    if not isinstance(database.dialect, PostgreSQL):
+        raise DatabaseError("Only PostgreSQL has roles. On SQLite, use the file's permissions.")
+    with database.write() as transaction:
+        statements = transaction.column(
+            """SELECT format('GRANT USAGE ON SCHEMA %I TO %I', :schema, :role) UNION ALL
+            SELECT format('GRANT SELECT ON %I TO %I', viewname, :role)
+            FROM pg_views WHERE schemaname = :schema""",
+            schema=SCHEMA,
+            role=role,
+        )
+        transaction.connection.connection.cursor().execute(";".join(statements))
