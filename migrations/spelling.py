@@ -11,6 +11,7 @@ _SPELLINGS = {
     "time": ("timestamptz", "text"),
     "real": ("double precision", "real"),
     "json": ("jsonb", "text"),
+    "ordered_json": ("json", "text"),
     "bytes": ("bytea", "blob"),
     "ids": ("integer[]", "text"),
     "texts": ("text[]", "text"),

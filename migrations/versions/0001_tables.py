@@ -4,6 +4,7 @@ Bulk tables have no foreign keys: checking each row would take longer than writi
 """
 
 from alembic import op
+
 from recommender_migrations.spelling import execute
 
 revision = "0001"
@@ -39,7 +40,7 @@ CREATE TABLE run (
     stage text,
     step text,
     progress {real},
-    stage_seconds {json} NOT NULL DEFAULT '{{}}',
+    stage_seconds {ordered_json} NOT NULL DEFAULT '{{}}',
     counts {json} NOT NULL DEFAULT '{{}}',
     thresholds {json} NOT NULL DEFAULT '{{}}',
     notes {json} NOT NULL DEFAULT '[]',

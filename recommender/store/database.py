@@ -15,8 +15,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from recommender.errors import DatabaseError, DatabaseUnavailableError, SettingsError
 from recommender.store.dialects import Dialect, PostgreSQL, SQLite
-
-SCHEMA_VERSION = "0002"  # the newest migration
+from recommender_migrations import SCHEMA_VERSION
 
 Record = TypeVar("Record")
 

@@ -1,10 +1,16 @@
-"""The revision of each kind's inputs, by which stale results are known."""
+"""Each kind of run's tables, and the revision of its inputs, by which stale results are known."""
 
 from recommender.settings import Kind
 from recommender.store.database import Queries, Transaction, now
 
 INPUT_TABLES: dict[Kind, list[str]] = {
     "keywords": ["advertiser", "term", "purchase", "block", "ontology_node"],
+}
+RESULT_TABLES: dict[Kind, list[str]] = {
+    "keywords": [
+        *("recommendation", "premise", "concept", "rule", "term_stem", "metarule", "term_group"),
+        *("sector", "sector_term", "sector_advertiser", "artifact"),
+    ],
 }
 _HAS_DATA = {
     "keywords": "SELECT 1 FROM purchase LIMIT 1",

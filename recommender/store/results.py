@@ -2,13 +2,8 @@
 
 from recommender.settings import Kind
 from recommender.store.database import Database, Queries, Transaction
+from recommender.store.kinds import RESULT_TABLES
 
-TABLES: dict[Kind, list[str]] = {
-    "keywords": [
-        *("recommendation", "premise", "concept", "rule", "term_stem", "metarule", "term_group"),
-        *("sector", "sector_term", "sector_advertiser", "artifact"),
-    ],
-}
 MODEL = "model"
 # Well under either database's limit on one value, and little to hold twice while it is sent.
 _PART_BYTES = 16 << 20
@@ -38,7 +33,7 @@ def published_model(queries: Queries) -> tuple[int, bytes] | None:
 
 
 def clear(transaction: Transaction, run_id: int, kind: Kind, sparing: str = "") -> None:
-    for table in TABLES[kind]:
+    for table in RESULT_TABLES[kind]:
         if table != sparing:
             transaction.execute(f"DELETE FROM {table} WHERE run_id = :id", id=run_id)
 
@@ -73,4 +68,4 @@ def prune(database: Database, kind: Kind, keep: int) -> None:
             kind=kind,
             keep=keep,
         )
-    database.tidy([*TABLES[kind], "run"])
+    database.tidy([*RESULT_TABLES[kind], "run"])

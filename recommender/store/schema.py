@@ -1,8 +1,9 @@
 """Creating and upgrading the schema, and letting a role read it."""
 
 from recommender.errors import DatabaseError
-from recommender.store.database import SCHEMA_VERSION, Database
+from recommender.store.database import Database
 from recommender.store.dialects import SCHEMA, PostgreSQL
+from recommender_migrations import SCHEMA_VERSION
 
 
 def migrate(database: Database) -> None:
