@@ -1,4 +1,4 @@
 """Alembic migrations: the only definition of the tables and views."""
 
 # The newest migration, named here so that a lookup need not import Alembic.
-SCHEMA_VERSION = "0002"
+SCHEMA_VERSION = "0003"

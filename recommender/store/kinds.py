@@ -5,15 +5,22 @@ from recommender.store.database import Queries, Transaction, now
 
 INPUT_TABLES: dict[Kind, list[str]] = {
     "keywords": ["advertiser", "term", "purchase", "block", "ontology_node"],
+    "websites": ["visitor", "site", "campaign", "event"],
 }
 RESULT_TABLES: dict[Kind, list[str]] = {
     "keywords": [
         *("recommendation", "premise", "concept", "rule", "term_stem", "metarule", "term_group"),
         *("sector", "sector_term", "sector_advertiser", "artifact"),
     ],
+    "websites": [
+        *("site_cluster", "site_membership", "site_point", "site_neighbour", "ignored_visitor"),
+        *("cluster_profile", "cluster_topic", "cluster_block", "cluster_model", "scree_value"),
+        *("adjacency_cell", "campaign_site", "campaign_cluster", "artifact"),
+    ],
 }
 _HAS_DATA = {
     "keywords": "SELECT 1 FROM purchase LIMIT 1",
+    "websites": "SELECT 1 FROM event LIMIT 1",
 }
 
 
@@ -44,8 +51,6 @@ def published_run_id(queries: Queries, kind: Kind) -> int | None:
 
 def needs_runs(queries: Queries, kind: Kind) -> bool:
     """Whether a kind has inputs, or has results that their removal must clear."""
-    if kind not in _HAS_DATA:
-        return False
     return bool(
         queries.value(_HAS_DATA[kind])
         or queries.value(
