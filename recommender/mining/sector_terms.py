@@ -13,7 +13,7 @@ from scipy import sparse
 
 from recommender.mining.context import Context
 from recommender.mining.sets import fingerprints
-from recommender.numeric.arrays import Floats, Ints, Ragged, Sparse
+from recommender.numeric.arrays import Floats, Ints, Ragged, Sparse, offsets_of
 from recommender.numeric.work import Work, ranges
 
 # Cosines: of two profiles that are one market, of a term to the profile that it may join, and of a
@@ -24,7 +24,7 @@ _ROUNDS = 8
 _FIRST_PRUNING = 2
 # An advertiser counts towards its largest groups only: as many as keep a round within the steps.
 _STEPS_PER_ROUND, _GROUPS_PER_ADVERTISER = 30_000_000, 6
-_PURCHASES_PER_SHARD = 300_000
+_STEPS_PER_SHARD = 2_000_000
 
 
 def group_terms(
@@ -36,12 +36,12 @@ def group_terms(
     groups = _largest_concepts(intents, extent_sizes, context.term_count)
     for number in range(_ROUNDS):
         before = groups
-        groups = _merged(vectors, groups, breadth)
+        groups = _merged(vectors, groups, breadth, work)
         homes = min_homes if number >= _FIRST_PRUNING else 0
         groups = _moved(vectors, groups, breadth, homes, work)
         if number >= _FIRST_PRUNING and np.array_equal(groups, before):
             break
-    return _merged(vectors, groups, breadth)
+    return _merged(vectors, groups, breadth, work)
 
 
 def membership(groups: Ints) -> Sparse:
@@ -119,10 +119,10 @@ def _directions(profiles: Sparse, lengths: Floats, breadth: int) -> Sparse:
     return directions
 
 
-def _merged(vectors: Sparse, groups: Ints, breadth: int) -> Ints:
+def _merged(vectors: Sparse, groups: Ints, breadth: int, work: Work) -> Ints:
     """Each group joins the nearest larger one, if that is near enough."""
     directions = _directions(*_profiles(vectors, groups), breadth)
-    return joined(groups, best_columns(sparse.tril(directions.T @ directions, -1, "csr"), _MERGE))
+    return joined(groups, _nearest(directions.T.tocsr(), directions, _MERGE, work, earlier=True))
 
 
 def _moved(vectors: Sparse, groups: Ints, breadth: int, min_homes: int, work: Work) -> Ints:
@@ -133,9 +133,23 @@ def _moved(vectors: Sparse, groups: Ints, breadth: int, min_homes: int, work: Wo
     is_home = np.bincount(homes[homes >= 0], minlength=len(sizes)) >= min_homes
     kept = is_home & ((lengths**2 - sizes) / (sizes * lengths) >= _COHESION)
     directions = _directions(profiles[:, kept], lengths[kept], breadth)
-    shards = ranges(np.diff(vectors.indptr), _PURCHASES_PER_SHARD)
+    return _renumbered(_nearest(vectors, directions, _JOIN, work))
 
-    def move(shard: int) -> Ints:
-        return best_columns(vectors[shards[shard].start : shards[shard].stop] @ directions, _JOIN)
 
-    return _renumbered(np.concatenate(work.map("Merging sectors", move, len(shards))))
+def _nearest(
+    vectors: Sparse, directions: Sparse, floor: float, work: Work, *, earlier: bool = False
+) -> Ints:
+    """The best direction for each row; with `earlier`, among those numbered before the row."""
+    steps = offsets_of(np.diff(directions.indptr)[vectors.indices])[vectors.indptr]
+    shards = ranges(np.diff(steps), _STEPS_PER_SHARD)
+
+    def search(shard: int) -> Ints:
+        rows = shards[shard]
+        cosines = vectors[rows.start : rows.stop] @ directions
+        return best_columns(
+            sparse.tril(cosines, rows.start - 1, "csr") if earlier else cosines, floor
+        )
+
+    return np.concatenate(
+        [np.zeros(0, np.int64), *work.map("Merging sectors", search, len(shards))]
+    )

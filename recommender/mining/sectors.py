@@ -54,9 +54,12 @@ def find_sectors(market: Market, concepts: Concepts | None, work: Work | None = 
         nothing = Ragged.from_lists([])
         return Sectors([], nothing, nothing, nothing.values, np.zeros(0))
     if concepts is None:
-        min_homes = max(1, round(log10(context.advertiser_count)))
+        # The more advertisers there are, the more of them have a few terms in common by chance.
+        scale = log10(context.advertiser_count)
+        min_homes, min_members = max(1, round(scale)), max(2, round(scale**2 / 2))
         groups = group_terms(context, *seed_concepts(context, work), min_homes, work)
     else:
+        min_members = 2
         groups = group_terms(context, concepts.intents, concepts.extents.sizes, 1, work)
 
     def members_of(groups: Ints) -> Ragged:
@@ -66,7 +69,9 @@ def find_sectors(market: Market, concepts: Concepts | None, work: Work | None = 
 
     groups = _corners_absorbed(context, groups, members_of(groups))
     members = members_of(groups)
-    return _described(market, members, _sector_terms(context, groups, members), work)
+    kept = np.flatnonzero(members.sizes >= min_members)
+    terms = _sector_terms(context, groups, members)
+    return _described(market, members.take(kept), terms.take(kept), work)
 
 
 def _within_band(context: Context, concepts: Concepts) -> tuple[Context, Concepts]:
@@ -134,7 +139,6 @@ def _described(market: Market, members: Ragged, terms: Ragged, work: Work) -> Se
     counts.eliminate_zeros()
     purchases = counts.sum(axis=1)
     order = np.argsort(-purchases, kind="stable")
-    order = order[members.sizes[order] > 1]
     counts = counts[order]
     members, terms = members.take(order), Ragged.from_matrix(counts)
     names = name_sectors(market, terms, counts.data, work)

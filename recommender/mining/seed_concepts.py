@@ -11,9 +11,9 @@ from recommender.numeric.work import Work, ranges
 
 # A seed's companions are chosen on a word's worth of its buyers, and are at most so many.
 _SAMPLE, _COMPANIONS = 64, 12
-# Reading a whole portfolio for each of its terms would be quadratic, so of a long one only so
-# many terms on each side of the seed are read. Being in text order, they are the likeliest too.
-_WINDOW = 500
+# Reading a whole portfolio for each of its terms would be quadratic. So only a window on each side
+# of the seed is read, as wide as these steps allow. In text order, those terms are the likeliest.
+_STEPS, _NARROWEST_WINDOW = 200_000_000, 64
 _BUYERS_PER_SHARD = 200_000
 
 
@@ -24,12 +24,13 @@ def seed_concepts(context: Context, work: Work) -> tuple[Ragged, Ints]:
     intents they take space in step with the number of terms.
     """
     baskets, buyers = context.baskets, context.buyers
+    window = max(_NARROWEST_WINDOW, _STEPS // (2 * len(baskets.values)))
     shards = ranges(np.minimum(buyers.sizes, _SAMPLE) + 1, _BUYERS_PER_SHARD)
 
     def grow(shard: int) -> tuple[Ragged, Ints, Ints]:
         seeds = np.arange(shards[shard].start, shards[shard].stop)
         chosen = np.full((len(seeds), 1 + _COMPANIONS), -1, np.int32)
-        _grow(baskets.offsets, baskets.values, buyers.offsets, buyers.values, seeds, chosen)
+        _grow(baskets.offsets, baskets.values, buyers.offsets, buyers.values, seeds, window, chosen)
         chosen = chosen[chosen[:, 1] >= 0]
         generators = Ragged.from_sizes((chosen >= 0).sum(axis=1), chosen[chosen >= 0])
         extents = intersections(buyers, generators)
@@ -44,7 +45,13 @@ def seed_concepts(context: Context, work: Work) -> tuple[Ragged, Ints]:
 
 @kernel
 def _grow(
-    basket_offsets: Ints, terms: Ints, buyer_offsets: Ints, buyers: Ints, seeds: Ints, chosen: Ints
+    basket_offsets: Ints,
+    terms: Ints,
+    buyer_offsets: Ints,
+    buyers: Ints,
+    seeds: Ints,
+    window: int,
+    chosen: Ints,
 ) -> None:
     """Fill row `i` of `chosen` with `seeds[i]` and its companions, greedily.
 
@@ -61,9 +68,9 @@ def _grow(
         for bit in range(sample):
             buyer = buyers[start + bit * size // sample]
             first, end = basket_offsets[buyer], basket_offsets[buyer + 1]
-            if end - first > 2 * _WINDOW:
+            if end - first > 2 * window:
                 middle = first + np.searchsorted(terms[first:end], seed)
-                first, end = max(first, middle - _WINDOW), min(end, middle + _WINDOW)
+                first, end = max(first, middle - window), min(end, middle + window)
             for cell in range(first, end):
                 if holders[terms[cell]] == 0:
                     candidates[count] = terms[cell]

@@ -132,7 +132,7 @@ def _purchases(random: np.random.Generator, niches: list[Niche], homes: Ints, co
         niche[anywhere] = random.integers(len(niches), size=int(anywhere.sum()))
         terms = starts[niche] + _zipf_ranks(place, sizes[niche])
         liked = (needs[terms] & ~tastes[buyers] == 0) | (whim < 0.05)
-        return np.asarray(buyers * term_count + terms)[liked]
+        return np.asarray(buyers[liked] * term_count + terms[liked])
 
     # Every advertiser starts with its niche's name, and every term with a buyer from its niche.
     terms = np.arange(term_count)

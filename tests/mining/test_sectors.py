@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from recommender.mining import sector_terms, seed_concepts
 from recommender.mining.concepts import mine_concepts
+from recommender.mining.context import Context
 from recommender.mining.lattice import sector_lattice
 from recommender.mining.market import Market
 from recommender.mining.sectors import find_sectors
@@ -127,6 +128,20 @@ def test_long_portfolios_that_hardly_overlap_meet_in_what_they_share():
     assert term_sets(market, sectors_of(market)) == [common]
 
 
+def test_an_agencys_clients_with_long_portfolios_fall_into_their_trades():
+    trades = np.arange(24)[:, None] % 6 == np.arange(9000) % 6
+    bought = np.random.default_rng(0).random(trades.shape) < np.where(trades, 0.4, 0.004)
+    market = Market.build(Context.from_matrix(bought), [f"{term:04}" for term in range(9000)])
+    found = sorted(sectors_of(market).advertisers.to_lists())
+    assert found == [list(range(trade, 24, 6)) for trade in range(6)]
+
+
+def test_chance_makes_hardly_any_sectors():
+    context = oracles.random_context(0, 5000, 3000, 0.004)
+    sectors = sectors_of(Market.build(context, [f"{term:04}" for term in range(3000)]))
+    assert len(sectors.advertisers.values) < 100
+
+
 @with_and_without_a_band
 @given(context=contexts)
 def test_every_figure_is_a_plain_count(band, context):
@@ -150,7 +165,7 @@ def test_every_figure_is_a_plain_count(band, context):
 def test_sectors_do_not_depend_on_shards_or_threads(monkeypatch):
     whole = find_sectors(overture(), None, Work(threads=1))
     monkeypatch.setattr(seed_concepts, "_BUYERS_PER_SHARD", 9_000)
-    monkeypatch.setattr(sector_terms, "_PURCHASES_PER_SHARD", 9_000)
+    monkeypatch.setattr(sector_terms, "_STEPS_PER_SHARD", 90_000)
     split = find_sectors(overture(), None, Work(threads=3))
     assert (split.names, split.terms.to_lists()) == (whole.names, whole.terms.to_lists())
 
