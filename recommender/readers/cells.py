@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 import polars as pl
 
@@ -14,6 +15,7 @@ from recommender.terms import clean_text, normalise_term
 TOTAL = r"(?i)^(grand |sub)?(totals?|gesamt|summe|totale|totaal)\s*(:|$|[-–] )"
 _SPREADSHEET_ERROR = r"^#(NAME\?|REF!|VALUE!|N/A|DIV/0!|NUM!|NULL!|ERROR!)$"
 _FEW = 2_000
+_REMEMBERED_SITES = 250_000
 
 
 def map_distinct(column: pl.Series, function: Callable[[str], str | None]) -> pl.Series:
@@ -83,12 +85,14 @@ def total_label(table: Table, role: str) -> pl.Expr:
     return is_label.fill_null(False)
 
 
-def site_names(table: Table, frame: pl.DataFrame) -> pl.Series:
-    """The sites, normalised. A column whose heading says URL needs no scheme in its cells."""
-    if re.search("url|location", table.columns["site"][0]):
-        function = normalise_url
-    else:
-        function = normalise_site
-    # Pages are nearly all distinct and hosts are few, so cut paths before the slow step.
-    hosts = frame["site"].str.replace(r"^(https?://[^/?#]+/).+", "$1")
-    return _within_limit(table, frame, map_distinct(hosts, function))
+def site_reader(table: Table) -> Callable[[pl.DataFrame], pl.Series]:
+    """Normalises each batch's sites. A column whose heading says URL needs no scheme."""
+    holds_urls = re.search("url|location", table.columns["site"][0])
+    normalise = lru_cache(_REMEMBERED_SITES)(normalise_url if holds_urls else normalise_site)
+
+    def read(frame: pl.DataFrame) -> pl.Series:
+        # Pages are nearly all distinct and hosts are few, so cut paths before the slow step.
+        hosts = frame["site"].str.replace(r"^(https?://[^/?#]+/).+", "$1")
+        return _within_limit(table, frame, map_distinct(hosts, normalise))
+
+    return read

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from recommender.errors import InputError
-from recommender.readers.cells import TOTAL, identifiers, map_distinct, names, site_names
+from recommender.readers.cells import TOTAL, identifiers, map_distinct, names, site_reader
 from recommender.readers.headers import Request
 from recommender.readers.quantities import Quantity
 from recommender.readers.sheets import heading_key
@@ -38,9 +38,9 @@ class EventFiles:
         event_id, impressions, clicks and revenue. A fault raises InputError when it is reached.
         """
         self.summaries = ()
-        for index in range(len(self._inputs)):
+        for index, item in enumerate(self._inputs):
             counts = Counter(dict.fromkeys(_OUTCOMES, 0))
-            with open_tables(self._inputs, index, self._request, self._progress) as reading:
+            with open_tables(item, self._request, self._progress) as reading:
                 for table in reading.tables:
                     for events in _events(table, self._date_order, counts):
                         yield events.select(pl.lit(index, pl.Int32).alias("source"), pl.all())
@@ -61,11 +61,15 @@ def read_events(
 
 
 def _events(table: Table, order: DateOrder | None, counts: Counter[str]) -> Iterator[pl.DataFrame]:
-    times = Times(table, order)
+    sites, times = site_reader(table), Times(table, order)
     impressions, clicks = (Quantity(table, role, whole=True) for role in ("impressions", "clicks"))
     revenue = Quantity(table, "revenue")
     for batch in table.batches():
-        rows = _visits(table, batch, counts)
+        named = _without_totals(batch)
+        rows = named.with_columns(sites(named)).drop_nulls("site")
+        counts["event"] += rows.height
+        counts["total"] += batch.height - named.height
+        counts["no site"] += named.height - rows.height
         if rows.is_empty():
             continue
         if "clicks" in rows.columns:
@@ -87,18 +91,11 @@ def _events(table: Table, order: DateOrder | None, counts: Counter[str]) -> Iter
         )
 
 
-def _visits(table: Table, batch: pl.DataFrame, counts: Counter[str]) -> pl.DataFrame:
-    """The rows that have a site, normalised."""
-    rows = batch
-    if batch["site"].has_nulls() or batch["visitor"].has_nulls():
-        label = pl.coalesce("site", "visitor").str.contains(TOTAL)
-        is_total = label & (pl.col("site").is_null() | pl.col("visitor").is_null())
-        rows = batch.filter(~is_total.fill_null(False))
-    visits = rows.with_columns(site_names(table, rows)).drop_nulls("site")
-    counts["event"] += visits.height
-    counts["total"] += batch.height - rows.height
-    counts["no site"] += rows.height - visits.height
-    return visits
+def _without_totals(rows: pl.DataFrame) -> pl.DataFrame:
+    if not rows["site"].has_nulls() and not rows["visitor"].has_nulls():
+        return rows
+    has_label = pl.coalesce("site", "visitor").str.contains(TOTAL).fill_null(False)
+    return rows.filter(~has_label | pl.all_horizontal(pl.col("site", "visitor").is_not_null()))
 
 
 def _event_types(table: Table, rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:

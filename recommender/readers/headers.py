@@ -97,9 +97,11 @@ def _may_be_header(sheet: Sheet, top: Sequence[Sequence[str]], index: int, score
         return score > 1 or len(cells) == 1
     if score > 1 or index == 0:
         return True
+    if len(cells) > 1:  # A title is narrower than its table; a row of data has the header above it.
+        return all(sum(map(bool, map(str.strip, row))) < len(cells) for row in top[:index])
+    if any(len(_KNOWN.intersection(map(heading_key, row))) > 1 for row in top[:index]):
+        return False
     above = [" ".join(row).strip() for row in top[:index]]
-    if len(cells) > 1:
-        return sum(map(bool, map(str.strip, top[index - 1]))) < len(cells)
     is_capitalised = cells[0][0].isupper() and index <= _ROWS_PAST_A_HEADER
     return not above[-1] or is_capitalised or bool(re.match(r"#|sep=|.*:", above[-1]))
 
@@ -189,7 +191,7 @@ def missing_columns(sheet: Sheet, request: Request) -> InputError:
         role for role in required if found.isdisjoint(request.headings(PLAIN_LIST, role))
     ] or required
     what = " or ".join("keyword (term)" if role == "term" else role for role in roles)
-    flags = " ".join(f"--column {role}=HEADING" for role in roles)
+    flags = " ".join(f"--column {role}=HEADER" for role in roles)
     return InputError(
         f"{sheet.name}: there is no {what} column among {_listed(likeliest)}. "
         f"Add a header, or name the column with {flags}."

@@ -24,9 +24,9 @@ def read_ideas(sources: Sequence[Source], *, columns: Mapping[str, str] | None =
     request, inputs = Request("ideas", columns or {}), list_inputs(sources)
     frames, summaries = [], []
     seen: set[str] = set()
-    for index in range(len(inputs)):
+    for item in inputs:
         counts = dict.fromkeys(["idea", "repeated", "total", "not a keyword"], 0)
-        with open_tables(inputs, index, request) as reading:
+        with open_tables(item, request) as reading:
             for table in reading.tables:
                 every = table.whole()
                 named = every.filter(~total_label(table, "term"))

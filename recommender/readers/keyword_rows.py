@@ -1,6 +1,7 @@
 """What each row of a keyword file is: bought, negative, removed, a total or something else."""
 
 import re
+import unicodedata
 
 import polars as pl
 
@@ -19,9 +20,12 @@ _REMOVED = (
 )
 _NEGATIVE = r"negativ|négati|^neg\b|exclu|esclus|schließend|uitslui"
 _NEGATIVE_STATUS = r"(?:^|; )(?:negative|excluded)(?:$|;)"
-_NEGATIVE_LIST = re.compile(
-    r"(?im)^(?:(?:campaign|ad.?group|shared|account).)?negative(?:s|.keywords?)?(?:.(?:list|report))?$"
+_NEGATIVE_TITLE = re.compile(r"(?im)^(?:(?:campaign|ad group|shared) )?negative(?:s| keyword).*")
+_NEGATIVE_NAME = re.compile(
+    r"(?i)(?!(?:.*[\W_])?(?:and|with|without|no|incl|excl)[\W_])"
+    r"(?:.*[\W_])?negative(?:s|.?keywords?)(?:[\W_].*)?"
 )
+_SHARED_LIST = r"^list[ae]?$"
 _MATCH_WORDS = {
     "exact": "exact|genau|esatta|exata",
     "phrase": "phrase|frase|wortgruppe|expression|woordgroep",
@@ -34,7 +38,7 @@ _DESCRIPTIONS = ("advertiser", "campaign", "ad_group", "match_type", "status", "
 def one_keyword_a_row(table: Table, rows: pl.DataFrame, stem: str) -> pl.DataFrame:
     """Unfold the layouts that put several keywords or advertisers on a row.
 
-    Adds `listed`: whether the keyword's column, sheet or file is one of negatives.
+    Adds `listed`: whether the keyword's column is one of negatives.
     """
     if table.layout is BASKETS:
         rows = _basket_items(rows, stem)
@@ -47,10 +51,7 @@ def one_keyword_a_row(table: Table, rows: pl.DataFrame, stem: str) -> pl.DataFra
         others = rows.filter(pl.col("term").is_not_null() | pl.col("negative").is_null())
         both = [others.with_columns(listed=pl.lit(False)), negatives.drop_nulls("term")]
         return pl.concat(both).sort(ROW, maintain_order=True)
-    listed = _NEGATIVE_LIST.search(f"{table.sheet.label}\n{table.match.title}")
-    if listed:
-        table.note(f"The keywords under the name {listed[0]!r} were read as negatives.")
-    return rows.with_columns(listed=pl.lit(bool(listed)))
+    return rows.with_columns(listed=pl.lit(False))
 
 
 def _basket_items(rows: pl.DataFrame, stem: str) -> pl.DataFrame:
@@ -64,6 +65,8 @@ def _ranked_domains(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
     """A row for each domain that ranks for a keyword, and one without a keyword if none does."""
     domains = [key for key in rows.columns if DOMAIN.fullmatch(key)]
     ranked = [(Quantity(table, key).read(rows) > 0).fill_null(False) for key in domains]
+    is_total = rows.with_columns(label=total_label(table, "term"))["label"]
+    ranked = [has_rank & ~is_total for has_rank in ranked]
     rows = rows.select(name for name in rows.columns if name not in domains)
     parts = [
         rows.filter(has_rank).with_columns(advertiser=pl.lit(domain))
@@ -79,15 +82,12 @@ def outcomes(table: Table, rows: pl.DataFrame) -> list[pl.Series]:
     `rows` has each keyword normalised in `term`, and as it was written in `written`.
     """
     layout = table.layout
-    words = {
-        role: map_distinct(rows[role], lambda text: clean_text(text).lower())
-        for role in ("match_type", "status", "row_type", "is_negative")
-        if role in rows.columns
-    }
+    roles = [role for role in ("match_type", "status", "row_type", "is_negative") if role in rows]
+    words = {role: map_distinct(rows[role], _word) for role in roles}
 
     def says(role: str, pattern: str) -> pl.Expr:
-        return pl.lit(
-            words[role].str.contains(pattern).fill_null(False) if role in words else False
+        return (
+            pl.col(role).str.contains(pattern).fill_null(False) if role in words else pl.lit(False)
         )
 
     is_negative = (
@@ -113,8 +113,9 @@ def outcomes(table: Table, rows: pl.DataFrame) -> list[pl.Series]:
     is_other = pl.col("term").is_null()
     if layout.keyword_rows and "row_type" in words:
         is_other |= ~says("row_type", layout.keyword_rows) & pl.col("row_type").is_not_null()
-        if (words["row_type"] == "list").any():
-            table.note("Some rows name a shared list of negatives. Load that list's own report.")
+    if "row_type" in words and words["row_type"].str.contains(_SHARED_LIST).any():
+        is_other |= says("row_type", _SHARED_LIST)
+        table.note("Some rows name a shared list of negatives. Load that list's own report.")
     outcome = (
         pl.when(_is_total(table, rows))
         .then(pl.lit("total"))
@@ -126,7 +127,23 @@ def outcomes(table: Table, rows: pl.DataFrame) -> list[pl.Series]:
         .then(pl.lit("negative"))
         .otherwise(pl.lit("bought"))
     )
-    return [rows.with_columns(outcome=outcome)["outcome"], term]
+    found = rows.with_columns(**words).with_columns(outcome=outcome)["outcome"]
+    if (name := _name_of_negatives(table)) and not (found == "negative").any():
+        table.note(f"The keywords under the name {name!r} were read as negatives.")
+        found = found.replace("bought", "negative")
+    return [found, term]
+
+
+def _name_of_negatives(table: Table) -> str | None:
+    """The title, sheet name or file name that calls a plain list one of negative keywords."""
+    named = _NEGATIVE_TITLE.search(table.match.title)
+    if not named and not table.layout.marks:
+        named = _NEGATIVE_NAME.fullmatch(table.sheet.label)
+    return named[0] if named else None
+
+
+def _word(text: str) -> str:
+    return unicodedata.normalize("NFKC", clean_text(text)).lower()
 
 
 def _is_total(table: Table, rows: pl.DataFrame) -> pl.Expr:

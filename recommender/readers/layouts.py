@@ -56,7 +56,7 @@ HEADINGS = {
         "estado de la palabra clave, estado de las palabras clave, état du mot clé, "
         "stato parola chiave, status da palavra-chave, zoekwoordstatus"
     ),
-    "row_type": keys("entity, record type, keyword or list, row type, type"),
+    "row_type": keys("entity, record type, keyword or list, row type, keyword type, type"),
     "is_negative": keys("is negative, negative, ad_group_criterion.negative"),
     "volume": keys(
         "volume, search volume, avg. monthly searches, average monthly searches, average vol., "
@@ -132,6 +132,8 @@ class Layout:
     marks: tuple[str, ...] = ()
     title: str = ""
     headings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # In place of the usual.
+    # Roles that draw on all of their columns: vendors fill one or another, by the kind of row.
+    merged: tuple[str, ...] = ("advertiser", "campaign", "ad_group", "status")
     keyword_rows: str = ""  # The pattern of `row_type` on rows that hold a keyword.
     blank_is_total: bool = False
     minus_is_negative: bool = False
@@ -168,10 +170,36 @@ IDEAS = Layout("table of keyword ideas", ("ideas",), ("term", "volume"), _ACCOUN
 # The first that fits a header is taken.
 LAYOUTS = (
     Layout(
-        "Snowplow events",
+        "Amazon bulk sheet",
+        _PURCHASES,
+        ("term", "row_type"),
+        marks=keys("entity, record type"),
+        keyword_rows=r"^(.*negative )?keyword$",
+        stands_alone=True,
+    ),
+    Layout(
+        "Google Ads Editor export",
+        _PURCHASES,
+        ("term",),
+        marks=keys("criterion type"),
+        headings={"negative": (), "is_negative": ()},  # Any such column is a count or a setting.
+        minus_is_negative=True,
+    ),
+    Layout(
+        "Microsoft Advertising bulk file",
+        _PURCHASES,
+        ("term", "row_type", "match_type", "status"),
+        marks=keys("id, parent id"),
+        # Its Client Id is a free label on one row, and only Account rows name the account.
+        headings={"row_type": keys("type"), "advertiser": keys("advertiser")},
+        keyword_rows=r"^(.*negative )?keyword$",
+    ),
+    Layout(
+        "Snowplow log",
         ("events",),
         ("visitor", "site"),
         marks=keys("network_userid, page_urlhost"),
+        merged=("visitor", "site", "time", "event_type"),
         headings={
             "visitor": keys("network_userid, domain_userid") + HEADINGS["visitor"],
             "campaign": keys("mkt_campaign, campaign"),
@@ -192,31 +220,6 @@ LAYOUTS = (
         headings={"term": HEADINGS["search_term"]},
     ),
     Layout(
-        "Amazon bulk sheet",
-        _PURCHASES,
-        ("term", "row_type"),
-        marks=keys("entity, record type"),
-        keyword_rows=r"^(draft |(campaign |ad group )?negative )*keyword$",
-        stands_alone=True,
-    ),
-    Layout(
-        "Google Ads Editor export",
-        _PURCHASES,
-        ("term",),
-        marks=keys("criterion type"),
-        headings={"negative": (), "is_negative": ()},  # Any such column is a count or a setting.
-        minus_is_negative=True,
-    ),
-    Layout(
-        "Microsoft Advertising bulk file",
-        _PURCHASES,
-        ("term", "row_type", "match_type", "status"),
-        marks=keys("id, parent id"),
-        # Its Client Id is a free label on one row, and only Account rows name the account.
-        headings={"row_type": keys("type"), "advertiser": keys("advertiser")},
-        keyword_rows=r"^(.* negative )?keyword$",
-    ),
-    Layout(
         "Microsoft Advertising report",
         _PURCHASES,
         ("term",),
@@ -229,7 +232,6 @@ LAYOUTS = (
         _PURCHASES,
         ("negative",),
         ("term",),
-        keyword_rows=r"keyword|negativ|palabra|mot|parola|palavra|zoekwoord",
         minus_is_negative=True,
     ),
     Layout(
@@ -247,12 +249,12 @@ LAYOUTS = (
         _PURCHASES,
         ("term",),
         marks=keys("keyword status, keyword state, search keyword status, impr., max. cpc"),
-        title=r"^(search )?keyword report",
+        title=r"^search keyword report|^keyword report \(",
         blank_is_total=True,
         minus_is_negative=True,
     ),
     Layout(
-        "Semrush keyword gap",
+        "Semrush keyword gap table",
         _KEYWORDS,
         ("term",),
         _ACCOUNT,
@@ -268,7 +270,7 @@ LAYOUTS = (
         marks=keys("parent keyword, parent topic, cps, traffic potential, organic traffic"),
     ),
     Layout(
-        "Semrush organic positions",
+        "Semrush organic positions export",
         ("ideas",),
         ("term",),
         (*_ACCOUNT, "title"),
@@ -276,7 +278,7 @@ LAYOUTS = (
         title=r"-organic\.positions",
     ),
     Layout(
-        "Semrush paid positions",
+        "Semrush paid positions export",
         _KEYWORDS,
         ("term",),
         _ACCOUNT,

@@ -46,7 +46,7 @@ def read_ontology(
     name = clean_text(inputs[0].stem if name is None else name)
     if not 0 < len(name) <= MAX_NAME:
         raise InputError(f"The ontology needs a name of 1 to {MAX_NAME} characters.")
-    with open_tables(inputs, 0, Request("ontology", columns or {})) as reading:
+    with open_tables(inputs[0], Request("ontology", columns or {})) as reading:
         table, *others = reading.tables
         if others:
             raise InputError(f"{inputs[0].name}: several sheets hold an ontology. Keep one.")
@@ -187,6 +187,5 @@ def _cycle(table: Table, ring: list[_Node]) -> InputError:
     more = ", ..." * (len(ring) > 10)
     rows = ", ".join(str(node.row) for node in ring[:10]) + more
     labels = ", ".join(repr(node.name) for node in ring[:10]) + more
-    return InputError(
-        f"{table.sheet.name}, row{'s' * (len(ring) > 1)} {rows}: the parents form a cycle: {labels}."
-    )
+    where = f"{table.sheet.name}, row{'s' * (len(ring) > 1)} {rows}"
+    return InputError(f"{where}: the parents form a cycle: {labels}.")

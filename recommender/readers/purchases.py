@@ -61,7 +61,7 @@ def read_purchases(
     for index, item in enumerate(inputs):
         name = normalise_advertiser(item.stem) if advertiser_from_filename else advertiser
         counts: Counter[str] = Counter()
-        with open_tables(inputs, index, request, progress) as reading:
+        with open_tables(item, request, progress) as reading:
             kept = [_keywords(table, item, counts) for table in reading.tables]
             kept = _with_advertisers(reading, kept, name, must_be_one=advertiser is not None)
             for table, rows in zip(reading.tables, kept, strict=True):
@@ -76,9 +76,7 @@ def read_purchases(
                     metrics.append(pl.DataFrame([rows["term"], *keyword_metrics(table, rows)]))
         summaries.append(reading.summary(counts))
 
-    distinct = pl.concat(purchases).unique(
-        ["advertiser", "term"], keep="first", maintain_order=True
-    )
+    distinct = _first_of_each_pair(pl.concat(purchases))
     bought = dict(distinct["source"].value_counts().iter_rows())
     known = pl.concat(metrics).filter(pl.any_horizontal(pl.col("volume", "cpc").is_not_null()))
     return KeywordFiles(
@@ -88,6 +86,22 @@ def read_purchases(
         tuple(
             _with_repeats(summary, bought.get(index, 0)) for index, summary in enumerate(summaries)
         ),
+    )
+
+
+def _first_of_each_pair(rows: pl.DataFrame) -> pl.DataFrame:
+    """Only rows that share a hash are compared as text, which takes far more memory."""
+    hashes = rows.select("advertiser", "term").hash_rows()
+    ordered = hashes.sort()
+    shared = ordered.filter(ordered == ordered.shift())
+    if shared.is_empty():
+        return rows
+    doubtful = hashes.is_in(shared.implode()).arg_true()
+    is_repeat = (
+        ~rows[doubtful].select(pl.struct("advertiser", "term").is_first_distinct()).to_series()
+    )
+    return rows.filter(
+        pl.repeat(True, rows.height, eager=True).scatter(doubtful.filter(is_repeat), False)
     )
 
 
@@ -116,6 +130,8 @@ def _keywords(table: Table, item: Input, counts: Counter[str]) -> pl.DataFrame:
     rows = rows.with_columns(terms(table, rows), written=pl.col("term"))
     rows = rows.with_columns(outcomes(table, rows))
     counts.update(dict(rows["outcome"].value_counts().iter_rows()))
+    if rows.height and rows["term"].null_count() == rows.height:
+        table.note("The keyword column is empty on every row.")
     rows = rows.filter(pl.col("outcome").is_in(["bought", "negative"]))
     return rows.with_columns(
         names(table, rows, "advertiser", normalise_advertiser),
@@ -156,7 +172,7 @@ def _with_advertisers(
             raise InputError(
                 f"{table.sheet.name}: there is no advertiser column. Name the account with "
                 "--advertiser NAME or --advertiser-from-filename, or its column with "
-                "--column advertiser=HEADING."
+                "--column advertiser=HEADER."
             )
         if unnamed.any():
             table.fail(rows[ROW].filter(unnamed)[0], "the keyword has no advertiser.")

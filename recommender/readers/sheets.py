@@ -18,11 +18,15 @@ from recommender.readers.limits import check_columns
 from recommender.terms import visible_text
 
 ROW = "_row"  # The row's number, as a spreadsheet would show it.
+BLANK = " \t\n\xa0\x00\x1a`"  # With DOS's end of file, and the fence round a pasted table.
 PREVIEW_ROWS = 50
 CHUNK_ROWS = 4_000  # Few enough Python objects at a time to keep the garbage collector quiet.
 BATCH_ROWS = 200_000
 
-DOMAIN = re.compile(r"(?:https?://)?(?:[^\W_][-\w]*\.)+[^\W\d_]{2,}(?:/\S*)?")
+DOMAIN = re.compile(
+    r"(?!(?:metrics|segments|campaign|customer|ad_group\w*)\.)"  # Fields of the Google Ads API.
+    r"(?:https?://)?(?:[^\W_][-\w]*\.)+[^\W\d_]{2,}(?:/\S*)?"
+)
 _UNIT = re.compile(r"[(\[](?:usd|eur|gbp|cad|aud|chf|inr|jpy|brl|utc|[$€£])[)\]]")
 
 
@@ -64,7 +68,7 @@ class Sheet:
 def heading_key(heading: str) -> str:
     """A heading without case, spaces, punctuation or currency. A domain stays whole."""
     text = unicodedata.normalize("NFKC", visible_text(heading[:200])).casefold()
-    return text if DOMAIN.fullmatch(text) else re.sub(r"[\W_]+", "", _UNIT.sub("", text))
+    return text if DOMAIN.fullmatch(text) else re.sub(r"^#|[^\w#%]|_", "", _UNIT.sub("", text))
 
 
 def cell_text(value: object) -> str | None:
@@ -121,7 +125,7 @@ def rows_frame(
 
 def _filled(row: Sequence[Any]) -> bool:
     for cell in row:
-        if cell is not None and (not isinstance(cell, str) or cell.strip(" \t\n\xa0\x00\x1a")):
+        if cell is not None and (not isinstance(cell, str) or cell.strip(BLANK)):
             return True
     return False
 

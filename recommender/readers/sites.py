@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from recommender.readers.cells import names, site_names, total_label
+from recommender.readers.cells import names, site_reader, total_label
 from recommender.readers.headers import Request
 from recommender.readers.quantities import Quantity
 from recommender.readers.sources import Source, list_inputs
@@ -29,9 +29,9 @@ def read_sites(sources: Sequence[Source], *, columns: Mapping[str, str] | None =
     """
     request, inputs = Request("sites", columns or {}), list_inputs(sources)
     frames, summaries = [], []
-    for index in range(len(inputs)):
+    for item in inputs:
         counts = dict.fromkeys(["site", "repeated", "total", "no site"], 0)
-        with open_tables(inputs, index, request) as reading:
+        with open_tables(item, request) as reading:
             rows = pl.concat([_sites(table, counts) for table in reading.tables])
         sites = rows.group_by("site", maintain_order=True).agg(
             pl.col("topic", "title").drop_nulls().first(),
@@ -49,7 +49,7 @@ def read_sites(sources: Sequence[Source], *, columns: Mapping[str, str] | None =
 def _sites(table: Table, counts: dict[str, int]) -> pl.DataFrame:
     every = table.whole()
     named = every.filter(~total_label(table, "site"))
-    rows = named.with_columns(site_names(table, named)).drop_nulls("site")
+    rows = named.with_columns(site_reader(table)(named)).drop_nulls("site")
     counts["total"] += every.height - named.height
     counts["no site"] += named.height - rows.height
     return pl.DataFrame(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from gzip import BadGzipFile
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -31,14 +32,16 @@ SUFFIXES = frozenset(
 
 @dataclass
 class Input:
-    """One file, frame or set of rows. `position` tells how many bytes of `size` are read."""
+    """One file, frame or set of rows: `size` bytes, from `offset`, of a load's `total`."""
 
     name: str
     source: Source
     path: Path | None = None
     size: int = 1
+    offset: int = 0
+    total: int = 1
     notes: list[str] = field(default_factory=list)
-    position: Callable[[], int] = int
+    position: Callable[[], int] = lambda: 0  # How many of its bytes have been read.
 
     @property
     def stem(self) -> str:
@@ -60,7 +63,7 @@ def list_inputs(sources: Sequence[Source]) -> list[Input]:
     inputs = []
     for number, source in enumerate(sources, 1):
         if not isinstance(source, str | os.PathLike):
-            name = "frame" if hasattr(source, "columns") else "rows"
+            name = "frame" if hasattr(type(source), "columns") else "rows"
             inputs.append(Input(name if len(sources) == 1 else f"{name} {number}", source))
             continue
         path = Path(source)
@@ -68,6 +71,9 @@ def list_inputs(sources: Sequence[Source]) -> list[Input]:
             inputs.extend(_folder(path) if path.is_dir() else [_file(path)])
     if not inputs:
         raise InputError("There is nothing to load: give at least one file.")
+    *offsets, total = accumulate((item.size for item in inputs), initial=0)
+    for item, offset in zip(inputs, offsets, strict=True):
+        item.offset, item.total = offset, total
     return inputs
 
 
@@ -121,7 +127,8 @@ def open_sheets(item: Input) -> Iterator[list[Sheet]]:
             except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
                 raise _damaged(name, "Parquet file", error) from None
         else:
-            item.position = file.tell if file.seekable() else int
+            if file.seekable():
+                item.position = file.tell
             yield [text_sheet(name, item.stem, file)]
 
 

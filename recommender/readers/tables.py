@@ -1,6 +1,6 @@
 """The one reader: a source's tables, as batches of text columns named by their roles."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,9 +24,6 @@ from recommender.readers.limits import MAX_CELL
 from recommender.readers.sheets import BATCH_ROWS, DOMAIN, ROW, Sheet, heading_key
 from recommender.readers.sources import Input, Progress, open_sheets
 from recommender.readers.summary import FileSummary
-
-# Roles that draw on all of their columns. Vendors fill one column or another, by the kind of row.
-_MERGED = ("advertiser", "campaign", "ad_group", "status")
 
 
 @dataclass
@@ -55,7 +52,7 @@ class Table:
         for role in ROLES[self.request.kind]:
             keys = [key for key in self._keys(role) if key in self.headings]
             if keys:
-                found[role] = keys if role in _MERGED else keys[:1]
+                found[role] = keys if role in self.layout.merged else keys[:1]
         if self.layout.domain_columns and self.request.kind == "purchases":
             found |= {key: [key] for key in self.headings if DOMAIN.fullmatch(key)}
         return found
@@ -122,9 +119,9 @@ class Table:
 
 
 def _trimmed(key: str) -> pl.Expr:
-    """Google writes ` --` for an empty cell."""
+    """Google writes ` --` for an empty cell, and Microsoft and web servers write `-`."""
     text = pl.col(key).str.strip_chars()
-    return pl.when((text != "") & (text != "--")).then(text)
+    return pl.when(~text.is_in(["", "-", "--"])).then(text)
 
 
 @dataclass
@@ -138,21 +135,19 @@ class Reading:
     def summary(self, counts: Mapping[str, int]) -> FileSummary:
         rows = sum(counts.values())
         layouts = dict.fromkeys(table.layout.name for table in self.tables)
-        notes = self.notes if rows or self.notes else ["There are no rows below the header."]
+        notes = self.notes if rows else [*self.notes, "There are no rows to load."]
         return FileSummary(self.item.name, ", ".join(layouts), rows, dict(counts), tuple(notes))
 
 
 @contextmanager
 def open_tables(
-    inputs: Sequence[Input], index: int, request: Request, progress: Progress | None = None
+    item: Input, request: Request, progress: Progress | None = None
 ) -> Iterator[Reading]:
-    """Open one of the inputs. Progress counts the bytes of them all."""
-    item = inputs[index]
+    """Progress counts the bytes of the whole load."""
 
     def report(done: int) -> None:
         if progress:
-            sizes = [other.size for other in inputs]
-            progress(f"reading {request.kind}", sum(sizes[:index]) + done, sum(sizes))
+            progress(f"reading {request.kind}", item.offset + done, item.total)
 
     with open_sheets(item) as sheets:
         notes = list(item.notes)
@@ -183,10 +178,10 @@ def _choose(
         if len(sheets) > 1:
             raise missing_columns(max(sheets, key=lambda sheet: len(sheet.previews[""])), request)
         found = [(sheets[0], by_position(sheets[0], request))]
+    found = [pair for pair in found if pair[1].layout.stands_alone] or found
     wanted = [pair for pair in found if request.kind in pair[1].layout.kinds]
     if not wanted:
         raise _wrong_kind(*found[0], request)
-    wanted = [pair for pair in wanted if pair[1].layout.stands_alone] or wanted
     skipped = [repr(sheet.label) for sheet in sheets if all(sheet is not s for s, _ in wanted)]
     if skipped:
         notes.append(f"Skipped sheets that hold no {request.kind}: {', '.join(skipped)}.")
@@ -195,14 +190,16 @@ def _choose(
 
 def _wrong_kind(sheet: Sheet, match: Match, request: Request) -> InputError:
     layout, main = match.layout, ROLES[request.kind][0]
+    found = f"a{'n' * (layout.name[0] in 'aA')} {layout.name}"
+    wanted = "an ontology" if request.kind == "ontology" else request.kind
     message = (
-        f"{sheet.name}: this looks like a{'n' * (layout.name[0] in 'aA')} {layout.name}, not "
-        f"{request.kind}. Load it with `recommender load {layout.kinds[0]}`."
+        f"{sheet.name}: this looks like {found}, not {wanted}. "
+        f"Load it with `recommender load {layout.kinds[0]}`."
     )
     if request.kind == "events" and layout.kinds == ("sites",):
-        message += " Events need a visitor column too: name it with --column visitor=HEADING."
+        message += " Events need a visitor column too: name it with --column visitor=HEADER."
     elif request.kind in ("purchases", "ideas") and not layout.marks and match.header.row:
-        message += f" If it does hold {request.kind}, say so with --column {main}=HEADING."
+        message += f" If it does hold {request.kind}, say so with --column {main}=HEADER."
     return InputError(message)
 
 

@@ -6,9 +6,9 @@ import gzip
 import io
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, compress, count, islice
 from typing import Any
 
 import polars as pl
@@ -23,11 +23,13 @@ from recommender.readers.limits import (
     check_expansion,
 )
 from recommender.readers.sheets import (
+    BLANK,
     CHUNK_ROWS,
     PREVIEW_ROWS,
     ROW,
     Header,
     Sheet,
+    chunks,
     records_sheet,
     rows_frame,
 )
@@ -65,8 +67,7 @@ def text_sheet(name: str, label: str, file: io.BufferedReader) -> Sheet:
     previews = {separator: _preview(lines, separator) for separator in ["", *present]}
 
     def read(header: Header, keys: Collection[str]) -> Iterator[pl.DataFrame]:
-        above = previews[header.separator][: header.row]
-        skipped = header.row + sum(cell.count("\n") for row in above for cell in row)
+        skipped = _line_count(previews[header.separator][: header.row])
         body = first[sum(map(len, lines[:skipped])) :]
         return _frames(name, chain([body], blocks), header, keys)
 
@@ -90,13 +91,14 @@ def _encoding(name: str, pieces: list[bytes]) -> str:
     sample = b"".join(pieces)
     if len(sample) == FREE_EXPANSION:  # End the sample between characters, in UTF-16 too.
         sample = sample[: (sample.rfind(b"\n") + 1) & ~1 or None]
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=0.5, preemptive_behaviour=False)
+    if not matches:
         raise InputError(
             f"{name}: the file is binary, or text in an encoding other than UTF-8, UTF-16 or "
             f"Windows-1252. {_SAVE_AGAIN}"
         )
-    return match.encoding
+    # Its own ranking puts Windows-1252 above UTF-8 for short files with prices such as €10.
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
 def _blocks(name: str, pieces: Iterator[bytes], encoding: str) -> Iterator[str]:
@@ -124,11 +126,16 @@ def _blocks(name: str, pieces: Iterator[bytes], encoding: str) -> Iterator[str]:
         rest, piece = text[end:], following
 
 
+def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
+    return csv.reader(
+        lines, delimiter=separator or _WHOLE_LINE, skipinitialspace=True, strict=strict
+    )
+
+
 def _preview(lines: list[str], separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(csv.Error):  # Reading the rows reports it, if this is the separator.
-        reader = csv.reader(lines, delimiter=separator or _WHOLE_LINE, skipinitialspace=True)
-        rows.extend(islice(reader, PREVIEW_ROWS))
+        rows.extend(islice(_reader(lines, separator), PREVIEW_ROWS))
     return rows
 
 
@@ -157,40 +164,43 @@ def _split(block: str, first: int, header: Header, keys: Collection[str]) -> pl.
         return None
     columns = [cells.list.get(at).alias(key) for key, at in header.positions(keys).items()]
     numbers = pl.int_range(first, first + len(lines), eager=True).alias(ROW)
-    return pl.DataFrame([numbers, *columns]).filter(lines.str.strip_chars(separator + " ") != "")
+    return pl.DataFrame([numbers, *columns]).filter(lines.str.strip_chars(separator + BLANK) != "")
 
 
 def _parse(
     name: str, blocks: Iterator[str], row: int, header: Header
 ) -> Iterator[list[Sequence[str]]]:
     """Chunks of rows from the first block, and from later ones until a row ends with its block."""
-    available, is_open = 0, False
+    available = 0
+    current: list[str] = []
 
-    def lines(block: str) -> io.StringIO:
-        nonlocal available, is_open
-        is_open = bool(block) and not block.endswith("\n")
-        available += block.count("\n") + is_open
-        return io.StringIO(block)
+    def lines(block: str) -> list[str]:
+        nonlocal available, current
+        current = io.StringIO(block).readlines()
+        available += len(current)
+        return current
 
-    reader = csv.reader(
-        chain(lines(next(blocks)), chain.from_iterable(map(lines, blocks))),
-        delimiter=header.separator or _WHOLE_LINE,
-        skipinitialspace=True,
-        strict=True,
-    )
-    while reader.line_num < available:
+    source = chain(lines(next(blocks)), chain.from_iterable(map(lines, blocks)))
+    reader = _reader(source, header.separator, strict=True)
+    while (start := reader.line_num) < available:
         rows: list[Sequence[str]] = []
         try:
-            rows.extend(islice(reader, min(CHUNK_ROWS, available - reader.line_num)))
+            rows.extend(islice(reader, min(CHUNK_ROWS, available - start)))
         except csv.Error as error:
             if "field limit" in str(error):
                 raise _too_long(name, row + len(rows)) from None
-            raise InputError(
-                f"{name}, row {row + len(rows)}: a quote is not closed at the end of its cell. "
-                "The file may be truncated. Inside quotes, write a quote twice."
-            ) from None
+            # Stray quotes, as in `"Best" shoes`, are harmless unless they swallow a line end.
+            line = current[reader.line_num - available - 1].rstrip("\n") + "\n"
+            is_one_line = start + _line_count(rows) + 1 == reader.line_num
+            loose = _preview([line], header.separator)
+            if not is_one_line or _line_count(loose) != 1:
+                raise InputError(
+                    f"{name}, row {row + len(rows)}: a quote is not closed at the end of its cell. "
+                    "The file may be truncated. Inside quotes, write a quote twice."
+                ) from None
+            rows += loose
         row += len(rows)
-        if is_open and reader.line_num == available and _is_cut(rows, header):
+        if reader.line_num == available and current[-1][-1] != "\n" and _is_cut(rows, header):
             raise InputError(
                 f"{name}, row {row - 1}: the file ends in the middle of this row, so it looks "
                 "truncated. If the row is whole, end it with a line break."
@@ -198,9 +208,15 @@ def _parse(
         yield rows
 
 
+def _line_count(rows: Sequence[Sequence[str]]) -> int:
+    return len(rows) + sum(cell.count("\n") for row in rows for cell in row)
+
+
 def _is_cut(rows: list[Sequence[str]], header: Header) -> bool:
-    last = "".join(rows[-1]).strip(" \t\x1a")
-    return len(rows[-1]) < len(header.cells) and bool(last) and not re.match(FOOTER, last)
+    """Whether the last row alone is short, and is no footer."""
+    short = [row for row in rows if 0 < len(row) < len(header.cells)]
+    last = "".join(rows[-1]).strip(BLANK)
+    return short == rows[-1:] and bool(last) and not re.match(FOOTER, last)
 
 
 def _too_long(name: str, row: int) -> InputError:
@@ -213,23 +229,24 @@ def _too_long(name: str, row: int) -> InputError:
 def _json_records(
     name: str, blocks: Iterator[str]
 ) -> Iterator[tuple[list[int], list[Mapping[Any, Any]]]]:
-    # Numbers stay as written, so that long ids keep every digit.
-    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str).raw_decode
-    numbers: list[int] = []
-    records: list[Mapping[Any, Any]] = []
-    for number, line in enumerate(chain.from_iterable(map(io.StringIO, blocks)), 1):
-        if not (line := line.strip()):
-            continue
-        try:
-            record, end = decode(line)
-        except (ValueError, RecursionError):
-            record, end = None, 0
-        if end != len(line) or type(record) is not dict:
-            raise InputError(f"{name}, row {number}: the line is not one whole JSON object.")
-        numbers.append(number)
-        records.append(record)
-        if len(records) == CHUNK_ROWS:
-            yield numbers, records
-            numbers, records = [], []
-    if records:
+    for index, chunk in enumerate(chunks(chain.from_iterable(map(io.StringIO, blocks)))):
+        filled = [not line.isspace() for line in chunk]
+        numbers = list(compress(count(index * CHUNK_ROWS + 1), filled))
+        lines = list(compress(chunk, filled))
+        if (records := _objects(lines)) is None:
+            bad = next(
+                row for row, line in zip(numbers, lines, strict=True) if not _objects([line])
+            )
+            raise InputError(f"{name}, row {bad}: the line is not one whole JSON object.")
         yield numbers, records
+
+
+def _objects(lines: list[str]) -> list[Mapping[Any, Any]] | None:
+    """One object a line, or None. Numbers stay as written, so that long ids keep every digit."""
+    try:
+        found = json.loads(
+            f"[{','.join(lines)}]", parse_int=str, parse_float=str, parse_constant=str
+        )
+    except (ValueError, RecursionError):
+        return None
+    return list(found) if len(found) == len(lines) and set(map(type, found)) <= {dict} else None

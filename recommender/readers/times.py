@@ -13,13 +13,13 @@ DateOrder = Literal["dmy", "mdy"]
 
 TIME = pl.Datetime("us")
 _EARLIEST, _LATEST = datetime(1970, 1, 1), datetime(2200, 1, 1)
-_NOTHING = ["-", "null", "NULL", "\\N"]
+_NOTHING = ["null", "NULL", "\\N"]
 
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d")
 _NAMED_DATES = ("%d %B %Y", "%B %d %Y", "%d-%B-%Y", "%d/%B/%Y", "%d %B %y", "%d-%B-%y")
 _ORDERED_DATES: dict[DateOrder, tuple[str, ...]] = {
-    "dmy": ("%d/%m/%Y", "%d/%m/%y"),
-    "mdy": ("%m/%d/%Y", "%m/%d/%y"),
+    "dmy": tuple(f"%d{mark}%m{mark}{year}" for mark in "/.-" for year in ("%Y", "%y")),
+    "mdy": tuple(f"%m{mark}%d{mark}{year}" for mark in "/.-" for year in ("%Y", "%y")),
 }
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p", "%H%M%S")
 _ISO = tuple(f"%Y-%m-%d{mark}%H:%M:%S%.f{zone}" for mark in "T " for zone in ("", "%#z"))
@@ -36,7 +36,7 @@ _REWRITES = (
     (r"(\d)[Tt](\d)", "$1 $2"),
     (r"^(\d\d/[A-Za-z]{3}/\d{4}):", "$1 "),  # Web servers' logs.
     (r"^(\d{8})(\d{6})$", "$1 $2"),
-    (r"(?:,|\s|\bat\b)+", " "),
+    (r"[,\s]+at\s+|[,\s]{2,}|,|[^\S ]", " "),
 )
 
 # Ranges of bare numbers, and microseconds a unit. Each is about 1973 to 2200, so none overlap.
@@ -82,9 +82,9 @@ class Times:
         written = text.drop_nulls().unique(maintain_order=True)
         tidy = written
         for pattern, replacement in _REWRITES:
-            tidy = tidy.str.replace_all(pattern, replacement)
+            if tidy.str.contains(pattern).any():  # Much quicker than replacing nothing.
+                tidy = tidy.str.replace_all(pattern, replacement)
         order = self._order(frame, role, written, tidy)
-        tidy = tidy.str.replace(_DAY_AND_MONTH, "$1/$3/$4")
         dates = (*_DATES, *_ORDERED_DATES[order], *_NAMED_DATES)
         clocks = [f" {clock}{zone}" for clock, zone in product(_CLOCKS, ("", " %#z"))]
         formats = [date + clock for date, clock in product(dates, ["", *clocks])]

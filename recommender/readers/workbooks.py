@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from string import ascii_uppercase
 from typing import IO, Any
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 from python_calamine import (
     CalamineSheet,
@@ -18,8 +19,7 @@ from recommender.errors import InputError
 from recommender.readers.limits import MAX_WORKBOOK, MEGABYTE, check_columns, check_expansion
 from recommender.readers.sheets import Sheet, rows_sheet
 
-_CELL = re.compile(rb' r="([A-Z]{1,3})\d')
-_ROW = re.compile(rb'row r="(\d{1,9})"')
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3}\d{1,9})"[^>/]{0,80}>')
 _FREE_CELLS = 5_000_000
 _CELLS_PER_FILLED_CELL = 50
 
@@ -27,7 +27,10 @@ _CELLS_PER_FILLED_CELL = 50
 def workbook_sheets(name: str, path: Path, is_zip: bool) -> list[Sheet]:
     """The visible sheets that hold anything."""
     if is_zip:
-        _check_size(name, path)
+        try:
+            _check_size(name, path)
+        except (RuntimeError, UnicodeError) as error:  # How zipfile reports some kinds of damage.
+            raise BadZipFile(error) from None
     sheets = []
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
         for about in workbook.sheets_metadata:
@@ -72,11 +75,11 @@ def _check_extent(name: str, part: IO[bytes]) -> None:
     """Calamine allocates the whole rectangle, so one stray far cell could end the process."""
     letters, height, filled, tail = {b"A"}, 0, 0, b""
     while piece := part.read(4 * MEGABYTE):
-        cells = _CELL.findall(tail + piece)
-        letters.update(cells)
-        filled += len(cells)
-        height = max([height, *map(int, _ROW.findall(tail + piece))])
-        tail = piece[-20:]
+        if cells := _FILLED_CELL.findall(tail + piece):
+            letters.update(cell.rstrip(b"0123456789") for cell in cells)
+            filled += len(cells)
+            height = max(height, int(cells[-1].lstrip(ascii_uppercase.encode())))
+        tail = piece[-100:]
     last = max(letters, key=lambda column: (len(column), column))
     width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(last)))
     if width * height > max(_FREE_CELLS, _CELLS_PER_FILLED_CELL * filled):
