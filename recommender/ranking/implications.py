@@ -21,7 +21,7 @@ from recommender.ranking.sources import BASIS, ONTOLOGY, PAIRS, STEMS
 RULE_BUDGET = 4_000_000
 _LEAST_RULES, _MOST_RULES = 12, 4_096
 _MOST_UNDER_FLOOR = 100
-_CELLS_PER_SHARD = 100_000_000
+_CELLS_PER_SHARD = 20_000_000
 _ONE_TERM_SOURCES = (STEMS, ONTOLOGY, PAIRS)
 _WIDE_BASKET = 4_096
 _TERM_BITS = 0x7FFFFFFF
@@ -70,7 +70,7 @@ def from_basis(basis: Basis, term_count: int, limit: int, work: Work) -> Implica
     order = np.argsort(basis.generators.sizes, kind="stable")
     order = order[cells[order] > 0]
     bounds = np.minimum(cells[order].astype(np.int64), min(limit, term_count))
-    shards = ranges(cells[order].astype(np.int64), _CELLS_PER_SHARD // 10)
+    shards = ranges(cells[order].astype(np.int64), _CELLS_PER_SHARD // 4)
     rules = (rule_at, basis.target.astype(np.int32), basis.closed_support.astype(np.int32))
 
     def unfold(index: int) -> Implications:
@@ -153,7 +153,7 @@ def _wide_buyers(context: Context) -> tuple[Flags, Words]:
     largest = np.sort(np.concatenate([np.zeros(65, np.int64), sizes]))[-65]
     is_wide = sizes > max(_WIDE_BASKET, largest, 20 * np.median(sizes) if len(sizes) else 0)
     bits = np.zeros(context.term_count, np.uint64)
-    for bit, advertiser in enumerate(np.flatnonzero(is_wide)):
+    for bit, advertiser in enumerate(np.flatnonzero(is_wide).tolist()):
         bits[context.baskets[advertiser]] |= np.uint64(1 << bit)
     return is_wide, bits
 
@@ -200,7 +200,7 @@ def _unfold_generators(
     """`sizes` holds each generator's limit on entry, and its number of terms on return."""
     (antecedent_at, antecedent_terms), (closed_at, closed_terms) = antecedents, closed
     rule_at, targets, closed_support = rules
-    heap, used = [0][:0], np.int64(0)
+    heap, used = [0][:0], 0
     for index, generator in enumerate(generators):
         count = 0
         for target in targets[rule_at[generator] : rule_at[generator + 1]]:
@@ -242,7 +242,7 @@ def _count_pairs(
     (is_wide, wide_buyers), (signatures, kind_of_key) = wide, keys
     (sought_at, sought_keys), (offered_at, offered_keys) = sought, offered
     limits, floor, with_pairs = wanted
-    heaps, used, one = ([0][:0], [0][:0], [0][:0]), np.int64(0), np.uint64(1)
+    heaps, used, one = ([0][:0], [0][:0], [0][:0]), 0, np.uint64(1)
     for index, antecedent in enumerate(antecedents):
         count, limit = 0, limits[antecedent]
         for advertiser in advertisers[buyer_at[antecedent] : buyer_at[antecedent + 1]]:
@@ -273,7 +273,7 @@ def _count_pairs(
             if term != antecedent and (with_pairs or kind < 2):
                 heap = heaps[kind]
                 if len(heap) < limit or support >= heap[0] >> 32:
-                    _offer(heap, limit, np.int32(support), term)
+                    _offer(heap, limit, support, term)
 
         for kind in range(len(heaps)):
             heap = heaps[kind]

@@ -107,7 +107,8 @@ class RuleBook:
             marked = Ragged.from_sizes(np.zeros(count, np.int64), np.zeros(0, np.int32))
         depths = np.minimum(depths, term_count).astype(np.int64)
         room = int(min(depths.sum(), _ITEMS_PER_CALL + term_count))
-        parts, done = [], 0
+        parts: list[Items] = []
+        done = 0
         while done < count or not parts:
             found, scores = np.empty((room, 4), np.int32), np.empty(room)
             done, used = _match_baskets(
@@ -179,7 +180,7 @@ def _match_baskets(
         for term in owned:
             states[term] = _OWNED
 
-        count, bar = np.int64(0), 0.0
+        count, bar = 0, 0.0
         for place in range(len(owned) + 1):
             trigger = owned[place] if place < len(owned) else len(states)
             for premise in premises[trigger_at[trigger] : trigger_at[trigger + 1]]:
@@ -195,7 +196,7 @@ def _match_baskets(
                     if support < least:
                         break
                     if states[term] == eligible and support / buyers <= ceilings[row]:
-                        rule = (term, support, np.int64(premise))
+                        rule = (term, support, int(premise))
                         count = _offer(support / buyers, rule, slots, confidences, best, count)
                         left -= 1
                         if left <= 0:
@@ -228,7 +229,7 @@ def _match_baskets(
                 found[used, column + 1] = best[heap[1], column]
             used += 1
             heap[1] = heap[size]
-            _sink(heap, np.int64(1), size - 1, confidences, best)
+            _sink(heap, 1, size - 1, confidences, best)
         for term in marked:
             states[term] = _FREE
         for term in owned:

@@ -12,8 +12,8 @@ from recommender.ranking.matching import Items, RuleBook
 from recommender.ranking.relations import ANCESTOR, SHARED_STEM, SIBLING
 from recommender.ranking.sources import ONTOLOGY, PAIRS, QUORUM, STEMS
 
-# Kinds of premise beside the relations' kinds of relation. A rule is in the rule book; the others are
-# made for one item: a counted pair, the term's popularity, or a learned tie with no single cause.
+# Kinds of premise beside the kinds of relation. A rule is in the rule book; the others are made
+# for one item: a counted pair, the term's popularity, or a learned tie with no single cause.
 RULE, COUNTED_PAIR, POPULARITY, INDIRECT = -1, SHARED_STEM + 1, SHARED_STEM + 2, SHARED_STEM + 3
 _FIELD = 28
 _FIELD_MASK = (1 << _FIELD) - 1

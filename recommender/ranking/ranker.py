@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from recommender.ranking.implications import (
     from_basis,
     from_one_term,
 )
+from recommender.ranking.learned import Learned, fit_learned
 from recommender.ranking.matching import Items, RuleBook, best_one_term_rules
 from recommender.ranking.premises import (
     COUNTED_PAIR,
@@ -36,9 +36,6 @@ from recommender.ranking.quorums import Quorums, count_quorums
 from recommender.ranking.relations import Relations, UnknownTerms, position
 from recommender.ranking.sources import BASIS, QUORUM, SOURCES, STEMS
 from recommender.ranking.weights import fit_weights
-
-if TYPE_CHECKING:
-    from recommender.ranking.learned import Learned
 
 __all__ = ["METHODS", "SOURCES", "Ranker", "Ranking", "fit_ranker"]
 
@@ -180,7 +177,9 @@ class Ranker:
             whole = _fingerprints(unknown.stems)[unknown.stems.sizes == unknown.stem_counts]
             owned = np.concatenate([owned, whole + _scrambled(np.array([-1]))])
         wording = self.wording[items.terms]
-        return np.isin(wording + _scrambled(-1 - items.rows), owned) & (wording != 0)
+        is_variant = np.isin(wording + _scrambled(-1 - items.rows), owned)
+        is_variant[wording == 0] = False
+        return is_variant
 
 
 def fit_ranker(
@@ -197,12 +196,10 @@ def fit_ranker(
     if not sources or not set(sources) <= set(SOURCES):
         raise SettingsError(f"Choose the ranking's sources among: {', '.join(SOURCES)}.")
     used, work = tuple(name for name in SOURCES if name in sources), work or Work()
-    learned, notes = None, []
-    if method == "learned":
-        from recommender.ranking.learned import fit_learned
-
-        if (learned := fit_learned(market, work)) is None:
-            notes.append("There is too little data to learn from, so the ranking is by confidence.")
+    learned = fit_learned(market, work) if method == "learned" else None
+    notes = []
+    if method == "learned" and learned is None:
+        notes.append("There is too little data to learn from, so terms are ranked by confidence.")
 
     relations = Relations.build(
         market, "stems" in used, "ontology" in used and bool(market.ontologies)
@@ -278,4 +275,5 @@ def _scrambled(values: Ints) -> Words:
     words = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         words = (words ^ words >> np.uint64(shift)) * np.uint64(factor)
-    return words ^ words >> np.uint64(31)
+    words ^= words >> np.uint64(31)
+    return words

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from recommender.mining.market import Market
 from recommender.ranking.premises import INDIRECT, Ranking
 from recommender.ranking.relations import (
     ANCESTOR,
@@ -36,7 +33,7 @@ def leads(ranker: Ranker, ranking: Ranking) -> list[str]:
     return [
         _rule(names[ends[premise] : ends[premise + 1]], quorum, buyers)
         if buyers >= 0
-        else NO_EVIDENCE + _relation(market, ranking, premise)
+        else NO_EVIDENCE + _relation(ranker, ranking, premise)
         for premise, (buyers, quorum) in enumerate(premises)
     ]
 
@@ -61,7 +58,8 @@ def _rule(names: list[str], quorum: int, buyers: int) -> str:
     return f" of the {buyers} advertisers who buy {bought} also buy "
 
 
-def _relation(market: Market, ranking: Ranking, premise: int) -> str:
+def _relation(ranker: Ranker, ranking: Ranking, premise: int) -> str:
+    market = ranker.market
     kind, subject = int(ranking.kind[premise]), int(ranking.subject[premise])
     if kind == INDIRECT:
         return "the learned ranking ties the wording of your terms to "
@@ -71,10 +69,8 @@ def _relation(market: Market, ranking: Ranking, premise: int) -> str:
         return f"{owned} {_STEM_RELATIONS[kind]} "
     if kind == SHARED_STEM:
         return f'{owned} shares the stem "{market.stems.names[key]}" with '
-    ontology, family = ontology_of_key(market, key)
-    tree = ontology.tree
+    tree = ontology_of_key(market, key).tree
     if kind == ANCESTOR:
         return f'in the ontology "{tree.name}", {owned} falls under '
-    node = int(np.argmax(ontology.family_of_node == family))
-    head = tree.names[tree.parents[node] if tree.parents[node] >= 0 else node]
+    head = tree.names[ranker.relations.head_of_key[key]]
     return f'in the ontology "{tree.name}", {owned} falls under "{head}", as does '

@@ -6,7 +6,7 @@ import heapq
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice
 
 import numpy as np
 
@@ -40,6 +40,7 @@ class Relations:
     terms_of_key: Ragged
     kind_of_key: Ints  # SHARED_STEM, SIBLING or ANCESTOR
     narrowness: Floats  # of each key: one over the number of terms that seek it
+    head_of_key: Ints  # for a family, the node that its terms fall under
     uses_stems: bool
     uses_ontologies: bool
 
@@ -51,10 +52,14 @@ class Relations:
         own_stems = [(stems.rows, stems.values)] if uses_stems else []
         sought, offered = own_stems.copy(), own_stems.copy()
         kind_of_key = np.full(starts[-1], SHARED_STEM, np.int8)
+        head_of_key = np.zeros(starts[-1], np.int32)
         for ontology, start in zip(ontologies, starts, strict=False):
             first_node = start + len(ontology.families)
             kind_of_key[start:first_node] = SIBLING
             kind_of_key[first_node : first_node + len(ontology.tree.names)] = ANCESTOR
+            parents = ontology.tree.parents
+            heads = np.where(parents >= 0, parents, np.arange(len(parents)))
+            head_of_key[start + ontology.family_of_node] = heads
             named = np.flatnonzero(ontology.term_of_node >= 0)
             families, *ancestors = _sought_in(ontology, ontology.nodes, start)
             sought += [families, *ancestors]
@@ -70,6 +75,7 @@ class Relations:
             Ragged(places.offsets, plainest[places.values]),
             kind_of_key,
             (1 / np.maximum(seekers, 1)).astype(np.float32),
+            head_of_key,
             uses_stems,
             uses_ontologies,
         )
@@ -171,17 +177,13 @@ def position(names: list[str], name: str) -> int:
     return index if names[index : index + 1] == [name] else -1
 
 
-def ontology_of_key(market: Market, key: int) -> tuple[Ontology, int]:
-    """The ontology that a key belongs to, and the key's place within it."""
-    starts = _key_starts(market)
-    index = bisect_left(starts, key + 1) - 1
-    return market.ontologies[index], key - starts[index]
+def ontology_of_key(market: Market, key: int) -> Ontology:
+    return market.ontologies[bisect_left(_key_starts(market), key + 1) - 1]
 
 
 def _key_starts(market: Market) -> list[int]:
     sizes = [len(each.families) + len(each.tree.names) for each in market.ontologies]
-    starts: list[int] = np.cumsum([len(market.stems.names), *sizes]).tolist()
-    return starts
+    return list(accumulate(sizes, initial=len(market.stems.names)))
 
 
 def _sought_in(ontology: Ontology, nodes: Ragged, start: int) -> list[tuple[Ints, Ints]]:
@@ -211,7 +213,7 @@ def _relate(
 ) -> tuple[int, int, float]:
     """(the best kind or -1, its narrowest key, closeness), by merging two ascending key lists.
 
-    Closeness is the squared Jaccard index of the stems plus the narrowness of each ontology relation.
+    Closeness is the squared Jaccard index of the stems plus the narrowness of each ontology key.
     """
     (sought_at, sought_keys), (offered_at, offered_keys) = sought, offered
     kind_of_key, narrowness, stems_at = keys
@@ -272,13 +274,13 @@ def _suggest(
     listed: tuple[Ints, Ints],
     limits: tuple[Ints, Ints],
     slots: Ints,
-    relations: Ints,
+    best: Ints,
     merits: Floats,
     found: Ints,
 ) -> int:
     """Fill rows of `found` with (basket, term, owned term, kind, key), and return how many.
 
-    `slots[term]` is -1 for a barred term, or its row in `relations` (its last cue, and the owned term,
+    `slots[term]` is -1 for a barred term, or its row in `best` (its last cue, and the owned term,
     kind and key of its best relation) and in `merits` (that relation's, and the summed closeness).
     """
     (cue_at, cue_terms, stem_counts), (sought_at, sought_keys) = cues, sought
@@ -293,18 +295,18 @@ def _suggest(
                 start = key_at[sought_key]
                 for term in key_terms[start : min(start + reads[row], key_at[sought_key + 1])]:
                     slot = slots[term]
-                    if slot < 0 or (slot and relations[slot, 0] == cue):
+                    if slot < 0 or (slot and best[slot, 0] == cue):
                         continue
                     if slot == 0:
                         order.append(term)
                         slot = slots[term] = len(order)
                         merits[slot, 0], merits[slot, 1] = -np.inf, 0
                     kind, key, close = _relate(cue, stem_counts[cue], term, sought, offered, keys)
-                    relations[slot, 0] = cue
+                    best[slot, 0] = cue
                     merits[slot, 1] += close
                     if close / (1 + close) - kind > merits[slot, 0]:
                         merits[slot, 0] = close / (1 + close) - kind
-                        relations[slot, 1], relations[slot, 2], relations[slot, 3] = (
+                        best[slot, 1], best[slot, 2], best[slot, 3] = (
                             cue_terms[cue],
                             kind,
                             key,
@@ -312,13 +314,13 @@ def _suggest(
 
         for index in range(len(order)):
             distance = int((1 << 24) / (1 + merits[index + 1, 1]))
-            order[index] |= (relations[index + 1, 2] << 25 | distance) << 32
+            order[index] |= (best[index + 1, 2] << 25 | distance) << 32
         heapq.heapify(order)
         for _ in range(min(room[row], len(order))):
             term = heapq.heappop(order) & 0xFFFFFFFF
             found[used, 0], found[used, 1] = row, term
             for column in range(1, 4):
-                found[used, column + 1] = relations[slots[term], column]
+                found[used, column + 1] = best[slots[term], column]
             slots[term] = 0
             used += 1
         for code in order:

@@ -1,0 +1,244 @@
+"""How well each ranking finds purchases that were hidden from it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import ceil
+
+import numpy as np
+from scipy.special import stdtrit
+
+from recommender.errors import BudgetError, NoDataError, SettingsError
+from recommender.mining.context import Context
+from recommender.mining.market import Market
+from recommender.mining.rules import mine_basis
+from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
+from recommender.numeric.work import Work
+from recommender.ranking.holdout import hide, hits, ndcg, positions
+from recommender.ranking.ranker import SOURCES, Ranker, fit_ranker
+
+METRICS = ("ndcg", "recall", "precision", "hit_rate", "coverage")
+OVERALL = "all"
+_PAPER_SUPPORT, _PAPER_CONFIDENCE = Fraction(15, 1000), Fraction(4, 5)
+_LEVEL = 0.95
+
+
+@dataclass(frozen=True)
+class Score:
+    ranking: str  # confidence, learned, paper or popularity
+    group: str  # OVERALL, or a band of advertiser size or of term popularity
+    advertisers: int  # in the mean: those with a hidden purchase in the group
+    metric: str
+    value: float
+    low: float  # the ends of a 95% interval
+    high: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    rows: list[Score]
+    method: str  # the one to use
+    advice: str
+    notes: list[str]  # why a ranking has no rows
+
+
+@dataclass(frozen=True)
+class Split:
+    """A market as it would be had the hidden purchases never been made."""
+
+    market: Market
+    hidden: Ragged  # in the whole market's ids
+    whole_ids: Ints  # of each of this market's terms
+
+    @classmethod
+    def draw(cls, whole: Market, share: float, seed: int, ideas: Collection[str] = ()) -> Split:
+        """A term known only from hidden purchases is dropped, or its wording would give it away.
+
+        Ontology keywords, `ideas` and the terms that nobody bought are known in any case.
+        """
+        kept, hidden = hide(whole.context.baskets, share, seed)
+        listed = set(ideas)
+        is_known = np.array([term in listed for term in whole.terms], np.bool_)
+        is_known |= whole.context.buyers.sizes == 0
+        is_known[kept.values] = True
+        for ontology in whole.ontologies:
+            keywords = ontology.term_of_node[ontology.tree.is_keyword]
+            is_known[keywords[keywords >= 0]] = True
+        ids = np.flatnonzero(is_known)
+        baskets = Ragged.from_sizes(kept.sizes, np.cumsum(is_known)[kept.values] - 1)
+        market = Market.build(
+            Context.from_baskets(baskets, len(ids)),
+            [whole.terms[index] for index in ids],
+            language=whole.language,
+            trees=[ontology.tree for ontology in whole.ontologies],
+        )
+        return cls(market, hidden, ids)
+
+    def in_whole(self, lists: Ragged) -> Ragged:
+        return Ragged.from_sizes(lists.sizes, self.whole_ids[lists.values])
+
+
+def evaluate_ranking(
+    market: Market,
+    *,
+    n: int = 10,
+    share: float = 0.2,
+    seed: int = 0,
+    min_support: int | None = None,
+    min_confidence: Fraction = Fraction(4, 5),
+    sources: Sequence[str] = SOURCES,
+    ideas: Collection[str] = (),
+    work: Work | None = None,
+) -> Evaluation:
+    """Hide a share of each advertiser's terms, fit to the rest, and score the top `n`.
+
+    `ideas` names the terms that would be known even if nobody had bought them.
+    """
+    if n < 1 or not 0 < share < 1 or seed < 0:
+        raise SettingsError("Give a list length from 1, a share between 0 and 1 and a seed from 0.")
+    if (market.context.baskets.sizes > 1).sum() < 2:
+        raise NoDataError("To evaluate a ranking, two advertisers must have two or more terms.")
+    split = Split.draw(market, share, seed, ideas)
+    found, notes = _top_lists(split.market, n, min_support, min_confidence, sources, work or Work())
+    lists = {name: split.in_whole(each) for name, each in found.items()}
+    groups = list(_groups(split, market.context.term_count))
+    rows = [
+        Score(name, group, advertisers, metric, *estimate)
+        for group, is_member, is_counted in groups
+        for name, each in lists.items()
+        for advertisers, metric, estimate in _scores(each, split, is_member, is_counted, n)
+    ]
+    tested = split.hidden.sizes > 0
+    gains = {name: ndcg(each, split.hidden, n)[tested] for name, each in lists.items()}
+    return Evaluation(rows, *_advice(gains, n), notes)
+
+
+def top_terms(ranker: Ranker, baskets: Ragged, n: int, work: Work) -> Ragged:
+    shards = ranker.shards(baskets, n)
+
+    def rank(index: int) -> Ragged:
+        return ranker.rank(baskets.take(np.array(shards[index])), n).terms
+
+    return Ragged.concatenate(work.map("ranking terms", rank, len(shards)))
+
+
+def most_popular(context: Context, n: int) -> Ragged:
+    """Each advertiser's `n` most bought unowned terms."""
+    baskets, popularity = context.baskets, context.buyers.sizes
+    order = np.argsort(-popularity, kind="stable")[: np.count_nonzero(popularity)]
+    sizes = np.minimum(baskets.sizes + min(n, len(order)), len(order))
+    places = positions(Ragged.from_sizes(sizes, np.zeros(sizes.sum(), np.int32)))
+    leading = Ragged.from_sizes(sizes, order[places])
+    unowned = _filtered(leading, ~hits(leading, baskets, len(order)))
+    return _filtered(unowned, positions(unowned) < n)
+
+
+def _top_lists(
+    market: Market,
+    n: int,
+    min_support: int | None,
+    min_confidence: Fraction,
+    sources: Sequence[str],
+    work: Work,
+) -> tuple[dict[str, Ragged], list[str]]:
+    context, notes = market.context, []
+    basis = None
+    if "basis" in sources:
+        basis = mine_basis(context, min_support, min_confidence, work=work)
+    ranker = fit_ranker(market, basis, sources=sources, work=work)
+    lists = {"confidence": top_terms(ranker, context.baskets, n, work)}
+
+    # The sources give the learned ranking only its reasons, which are not scored.
+    ranker = fit_ranker(market, None, method="learned", sources=["basis"], work=work)
+    if ranker.method == "learned":
+        lists["learned"] = top_terms(ranker, context.baskets, n, work)
+    else:
+        notes.append("The learned ranking is left out: there is too little data to learn from.")
+
+    support = ceil(_PAPER_SUPPORT * context.advertiser_count)
+    try:
+        basis = mine_basis(context, support, _PAPER_CONFIDENCE, work=work)
+    except BudgetError:
+        notes.append(f"The paper's ranking is left out: support {support} gives too many rules.")
+    else:
+        ranker = fit_ranker(market, basis, sources=["basis"], work=work)
+        lists["paper"] = top_terms(ranker, context.baskets, n, work)
+    return lists | {"popularity": most_popular(context, n)}, notes
+
+
+def _groups(split: Split, term_count: int) -> Iterator[tuple[str, Flags, Flags]]:
+    """(name, its advertisers, its terms). Sizes and popularity are those after the hiding."""
+    sizes, popularity = split.market.context.baskets.sizes, np.zeros(term_count, np.int64)
+    popularity[split.whole_ids] = split.market.context.buyers.sizes
+    everybody, everything = np.ones(len(sizes), np.bool_), np.ones(term_count, np.bool_)
+    yield OVERALL, everybody, everything
+    for span, is_member in _thirds(sizes, sizes[split.hidden.sizes > 0]):
+        yield f"advertisers with {span} terms", is_member, everything
+    for span, is_counted in _thirds(popularity, popularity[split.hidden.values]):
+        yield f"terms with {span} buyers", everybody, is_counted
+
+
+def _thirds(values: Ints, sample: Ints) -> Iterator[tuple[str, Flags]]:
+    """Up to three bands of values, each with about a third of the sample and none empty."""
+    tops = np.unique(np.quantile(sample, [1 / 3, 2 / 3, 1], method="lower"))
+    bands = np.searchsorted(tops[:-1], values)
+    for band in range(len(tops)):
+        low, high = values[bands == band].min(), values[bands == band].max()
+        yield (f"{low}" if low == high else f"{low} to {high}"), bands == band
+
+
+def _scores(
+    lists: Ragged, split: Split, is_member: Flags, is_counted: Flags, n: int
+) -> Iterator[tuple[int, str, tuple[float, float, float]]]:
+    hidden = _filtered(split.hidden, is_counted[split.hidden.values])
+    tested = np.flatnonzero(is_member & (hidden.sizes > 0))
+    lists, hidden = lists.take(tested), hidden.take(tested)
+    found = np.bincount(lists.rows[hits(lists, hidden, n)], minlength=len(tested))
+    means = (ndcg(lists, hidden, n), found / hidden.sizes, found / n, np.minimum(found, 1.0))
+    estimates = [_mean(values) for values in means]
+    estimates.append(_coverage(_filtered(lists, is_counted[lists.values]), int(is_counted.sum())))
+    for metric, (value, margin) in zip(METRICS, estimates, strict=True):
+        yield len(tested), metric, (value, max(value - margin, 0.0), min(value + margin, 1.0))
+
+
+def _mean(values: Floats) -> tuple[float, float]:
+    """(mean, half the width of Student's interval)."""
+    if len(values) < 2:
+        return float(values.mean()), np.inf
+    error = values.std(ddof=1) / np.sqrt(len(values))
+    return float(values.mean()), float(stdtrit(len(values) - 1, (1 + _LEVEL) / 2) * error)
+
+
+def _coverage(lists: Ragged, term_count: int) -> tuple[float, float]:
+    """The share of terms on some list. The margin is the jackknife's, over advertisers."""
+    listings = np.bincount(lists.values)
+    alone = np.bincount(lists.rows[listings[lists.values] == 1], minlength=len(lists))
+    margin = _mean(alone * (len(lists) - 1) / term_count)[1]
+    return int(np.count_nonzero(listings)) / term_count, margin
+
+
+def _advice(gains: dict[str, Floats], n: int) -> tuple[str, str]:
+    """Each advertiser is its own control. The default stays unless it is clearly beaten."""
+    method, default = "confidence", f"NDCG@{n} {gains['confidence'].mean():.3f}"
+    advice = f"Use ranking.method=confidence ({default}): there is too little data to learn from."
+    if "learned" in gains:
+        gain, margin = _mean(gains["learned"] - gains["confidence"])
+        evidence = (
+            f"{default} by confidence and {gains['learned'].mean():.3f} learned, a difference of "
+            f"{gain:+.3f} ({_LEVEL:.0%} interval {gain - margin:+.3f} to {gain + margin:+.3f})"
+        )
+        if gain > margin:
+            method, advice = "learned", f"Use ranking.method=learned: {evidence}."
+        else:
+            advice = f"Use ranking.method=confidence, as learned is not clearly better: {evidence}."
+    gain, margin = _mean(gains[method] - gains["popularity"])
+    if gain <= margin:
+        advice += " On this data it does not clearly beat listing the most popular terms."
+    return method, advice
+
+
+def _filtered(lists: Ragged, is_kept: Flags) -> Ragged:
+    sizes = np.bincount(lists.rows[is_kept], minlength=len(lists))
+    return Ragged.from_sizes(sizes, lists.values[is_kept])
