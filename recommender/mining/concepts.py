@@ -1,10 +1,31 @@
-"""Formal concepts within a band of extent and intent sizes."""
+"""Formal concepts within a band of extent and intent sizes (the job of D-Miner)."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from recommender.errors import BudgetError, SettingsError
+from recommender.mining.closures import (
+    UNBOUNDED,
+    Allowance,
+    Band,
+    count_closed,
+    fit_band,
+    list_closed,
+)
+from recommender.mining.context import Context
+from recommender.mining.holders import Holders
 from recommender.numeric.arrays import Ragged
+from recommender.numeric.work import Work
+
+MEMBERS_PER_CONCEPT = 50  # advertisers and terms, on average, that a budget or a limit allows
+_SMALLEST_SIDE = 2
+_TERM_CAPS = (UNBOUNDED, 8, 4)
+_BASE_EFFORT = 10**9
+_EFFORT_PER_PURCHASE = 400
+_EFFORT_PER_CONCEPT = 10_000
 
 
 @dataclass(frozen=True)
@@ -18,3 +39,121 @@ class Concepts:
 
     def __len__(self) -> int:
         return len(self.intents)
+
+
+def count_concepts(
+    context: Context, min_advertisers: int, min_terms: int, work: Work | None = None
+) -> int:
+    """How many concepts the band holds. At 0 × 0 that is the lattice, with top and bottom."""
+    _check_band(min_advertisers, min_terms)
+    band = Band(min_advertisers, min_terms)
+    count = count_closed(context, band, work or Work(), "Counting concepts")
+    return count + _has_unbought_bottom(context, band)
+
+
+def mine_concepts(
+    context: Context,
+    min_advertisers: int | None = None,
+    min_terms: int | None = None,
+    *,
+    budget: int = 100_000,
+    limit: int = 1_000_000,
+    work: Work | None = None,
+) -> Concepts:
+    """Every concept with at least so many advertisers and terms, with its members.
+
+    A side that is None is chosen as low as `budget` concepts allow. A band given in full may hold
+    up to `limit` concepts. The order depends neither on the threads nor on the order of rows.
+    """
+    work = work or Work()
+    _check_band(min_advertisers, min_terms)
+    if min(budget, limit) < 1:
+        raise SettingsError("The budget and the limit of concepts must be at least 1.")
+    allowance = Allowance()
+    if min_advertisers is None and min_terms is None:
+        band = _choose_both(context, Band(_SMALLEST_SIDE, _SMALLEST_SIDE), budget, work)
+    elif min_advertisers is None or min_terms is None:
+        band = _choose_one(context, min_advertisers, min_terms, budget, work)
+    else:
+        band = Band(min_advertisers, min_terms)
+        allowance = _allowance(context, band, limit)
+    parts = list_closed(context, band, allowance, work, "Finding concepts")
+    if parts is None:
+        start = Band(*(max(side, _SMALLEST_SIDE) for side in band))
+        fitting = _choose_both(context, start, min(budget, limit), work)
+        raise BudgetError(
+            f"The band {band.support} × {band.terms} holds more than {limit:,} concepts or "
+            f"{allowance.cells:,} members. Try concepts.min_advertisers={fitting.support} "
+            f"concepts.min_terms={fitting.terms}, or raise concepts.limit."
+        )
+
+    holders = Holders(context)
+    extents = work.map(
+        "Listing the advertisers of concepts",
+        lambda shard: holders.rows(parts[shard].terms, parts[shard].support),
+        len(parts),
+    )
+    intents = [part.terms for part in parts]
+    if _has_unbought_bottom(context, band):
+        extents.append(Ragged.from_lists([[]]))
+        intents.append(Ragged.from_lists([range(context.term_count)]))
+    return Concepts(*band, Ragged.concatenate(extents), Ragged.concatenate(intents))
+
+
+def _check_band(*sides: int | None) -> None:
+    if any(side is not None and side < 0 for side in sides):
+        raise SettingsError("concepts.min_advertisers and concepts.min_terms cannot be negative.")
+
+
+def _has_unbought_bottom(context: Context, band: Band) -> bool:
+    """Whether the band holds the concept of all terms and no advertiser, which no search meets."""
+    return (
+        band.support == 0
+        and band.terms <= context.term_count
+        and not np.any(context.baskets.sizes == context.term_count)
+    )
+
+
+def _allowance(context: Context, band: Band, concepts: int, effort: int = UNBOUNDED) -> Allowance:
+    sets = concepts - _has_unbought_bottom(context, band)
+    return Allowance(sets, MEMBERS_PER_CONCEPT * concepts, extents=True, effort=effort)
+
+
+def _fit(
+    context: Context, first: Band, last: Band, budget: int, work: Work, bounded: bool = True
+) -> tuple[Band, bool]:
+    effort = max(_BASE_EFFORT, _EFFORT_PER_CONCEPT * budget)
+    effort += _EFFORT_PER_PURCHASE * len(context.baskets.values)
+    allowance = _allowance(context, first, budget, effort if bounded else UNBOUNDED)
+    return fit_band(context, first, last, allowance, work, "Choosing the band of concepts")
+
+
+def _choose_both(context: Context, first: Band, budget: int, work: Work) -> Band:
+    """The lowest k × k that fits; if that takes too long to find, k × 8, k × 4 or k × 2.
+
+    The fewer terms a band asks for, the fewer sets the search passes through for nothing.
+    """
+    for cap in _TERM_CAPS:
+        start = Band(first.support, min(first.terms, cap))
+        band, fits = _fit(context, start, Band(UNBOUNDED, cap), budget, work)
+        if fits:
+            return band
+    start, last = Band(first.support, _SMALLEST_SIDE), Band(UNBOUNDED, _SMALLEST_SIDE)
+    return _fit(context, start, last, budget, work, bounded=False)[0]
+
+
+def _choose_one(
+    context: Context, min_advertisers: int | None, min_terms: int | None, budget: int, work: Work
+) -> Band:
+    """Raise the free side until the band fits, doubling it whenever the search takes too long."""
+
+    def band_at(free: int) -> Band:
+        return Band(*(free if side is None else side for side in (min_advertisers, min_terms)))
+
+    start = _SMALLEST_SIDE
+    while True:
+        band, fits = _fit(context, band_at(start), band_at(UNBOUNDED), budget, work)
+        reached = band.support if min_advertisers is None else band.terms
+        if fits:
+            return band_at(reached)
+        start = 2 * reached
