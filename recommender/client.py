@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from recommender.errors import NoDataError, SettingsError
 from recommender.filters import Filters, Selection, listed
 from recommender.pipeline import explanations, health
+from recommender.readers.hosts import normalise_site, normalise_url
 from recommender.records.evaluations import Evaluation, RuleFold
 from recommender.records.keywords import (
     Advertiser,
@@ -26,6 +28,15 @@ from recommender.records.keywords import (
     SectorGap,
 )
 from recommender.records.runs import LoadSummary, Run, Status
+from recommender.records.websites import (
+    CampaignCluster,
+    ClusterEvaluation,
+    ClusterProfile,
+    IgnoredVisitor,
+    Placement,
+    SimilarSite,
+    SiteCluster,
+)
 from recommender.settings import KINDS, Settings
 from recommender.store import (
     blocks,
@@ -36,15 +47,18 @@ from recommender.store import (
     recommendations,
     runs,
     schema,
+    website_lookups,
+    website_removal,
 )
-from recommender.store.database import Database
+from recommender.store.database import Database, now
 from recommender.store.names import require_advertiser
-from recommender.terms import MATCH_TYPES, normalise_advertiser, normalise_term
+from recommender.terms import MATCH_TYPES, clean_text, normalise_advertiser, normalise_term
 
 if TYPE_CHECKING:
     from recommender.mining.metarules import KindSummary
     from recommender.pipeline.baskets import PublishedModel
     from recommender.pipeline.studies import Studies
+    from recommender.readers.times import DateOrder
 
 Overrides = Mapping[str, Any] | None
 Columns = Mapping[str, str] | None
@@ -176,6 +190,46 @@ class Client:
         """Hide every term that holds a word or phrase, from one advertiser or from all."""
         change = blocks.remove if undo else blocks.add
         return change(self._database, _blocks(advertiser, "blocked", words, ["phrase"]))
+
+    # Website inputs
+
+    def load_events(
+        self,
+        *sources: Any,
+        columns: Columns = None,
+        date_order: DateOrder | None = None,
+        dry_run: bool = False,
+    ) -> LoadSummary:
+        """Add visits to sites. `date_order`, `dmy` or `mdy`, settles dates such as 01/02/2026."""
+        from recommender.pipeline.website_loads import load_events
+
+        files = _flattened(sources)
+        return load_events(self._database, files, columns, date_order, dry_run, self._progress)
+
+    def load_sites(
+        self, *sources: Any, columns: Columns = None, dry_run: bool = False
+    ) -> LoadSummary:
+        """Set the topics, titles and totals that are given, and keep the others."""
+        from recommender.pipeline.website_loads import load_sites
+
+        return load_sites(self._database, _flattened(sources), columns, dry_run)
+
+    def remove_visitor(self, visitor: str) -> int:
+        """Delete a visitor's id. Returns the number of events removed with it."""
+        return website_removal.remove_visitor(self._database, clean_text(visitor))
+
+    def remove_events(
+        self,
+        *,
+        before: datetime | None = None,
+        older_than: timedelta | None = None,
+        every: bool = False,
+    ) -> int:
+        """Returns how many. Only `every` reaches the events that have no time."""
+        if (before is not None) + (older_than is not None) + every != 1:
+            raise SettingsError("Give one of `before`, `older_than` and `every`.")
+        limit = before if older_than is None else now() - older_than
+        return website_removal.remove_events(self._database, limit)
 
     # Runs
 
@@ -394,6 +448,41 @@ class Client:
 
     def evaluate_metarules(self, *, settings: Overrides = None) -> Evaluation[KindSummary]:
         return self._studies(settings).evaluate_metarules()
+
+    # Websites
+
+    def clusters(self, cluster: int | None = None, n: int | None = None) -> list[SiteCluster]:
+        """Every site with its cluster, or the sites of one. The most visited come first in each."""
+        return website_lookups.clusters(self._database, cluster, n)
+
+    def cluster_profiles(self) -> list[ClusterProfile]:
+        return website_lookups.profiles(self._database)
+
+    def ignored_visitors(self) -> list[IgnoredVisitor]:
+        """The placeholder ids and crawlers, whose events made no edges."""
+        return website_lookups.ignored_visitors(self._database)
+
+    def similar(self, site: str, n: int | None = 10) -> list[SimilarSite]:
+        """The sites most like one, given by name or URL. An unassigned site has none."""
+        spellings = [normalise_site(site), normalise_url(site)]
+        return website_lookups.similar(self._database, spellings, n)
+
+    def placements(self, campaign: str, n: int | None = 10) -> list[Placement]:
+        """Sites that a campaign has not used, in the clusters where it does best."""
+        return website_lookups.placements(self._database, clean_text(campaign), n)
+
+    def campaign_clusters(self, campaign: str) -> list[CampaignCluster]:
+        """How a campaign has done in each cluster, best first."""
+        return website_lookups.campaign_clusters(self._database, clean_text(campaign))
+
+    def evaluate_clusters(
+        self, *, methods: Texts = (), settings: Overrides = None
+    ) -> ClusterEvaluation:
+        """Test the published method's clusters, and compare them with `methods`, or all."""
+        from recommender.pipeline.cluster_evaluation import evaluate_clusters
+
+        others = listed(methods)
+        return evaluate_clusters(self._database, self.settings, settings, others, self._progress)
 
     def _require(self, advertiser: str | None) -> str | None:
         """Check that there are keyword results and any such advertiser; return its stored name."""

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from recommender.cli import demo, inputs, mining, recommendations, service
+from recommender.cli import demo, inputs, mining, recommendations, service, websites
 from recommender.cli.options import group
 from recommender.cli.output import bar, say
 from recommender.errors import RecommenderError
@@ -16,7 +16,7 @@ app.command()(demo.demo)
 app.add_typer(inputs.load, name="load")
 app.add_typer(inputs.remove, name="remove")
 app.add_typer(mining.evaluate, name="evaluate")
-for module in (recommendations, mining, service):
+for module in (recommendations, mining, websites, service):
     app.add_typer(module.commands)
 
 

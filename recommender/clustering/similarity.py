@@ -1,0 +1,70 @@
+"""Sites that keep the same company in the co-visit graph."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from recommender.numeric.arrays import Floats, Ints, Ragged, Sparse
+from recommender.numeric.work import Work, ranges
+
+MOST_LINKS = 100
+MOST_PAIRS = 1_000_000_000
+_PAIRS_PER_SHARD = 5_000_000
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    sites: Ragged  # for each site, the most similar first
+    similarity: Floats  # in (0, 1], one for each of `sites.values`
+
+
+def similar_sites(adjacency: Sparse, count: int, work: Work | None = None) -> Neighbours:
+    """The `count` nearest sites of each, by the cosine of their links. An isolated site has none.
+
+    A site counts as linked to itself, so that both a shared link and a direct one bring two sites
+    closer (Xu and others, 2007). A link to a hub says little, and is divided by the root of the
+    hub's degree. To bound the work, only a site's `MOST_LINKS` most telling links are compared.
+    """
+    work = work or Work()
+    size = adjacency.shape[0]
+    closed = adjacency + sparse.diags_array(adjacency.max(axis=1).toarray())
+    telling = closed @ sparse.diags_array(1 / np.sqrt(np.maximum(closed.sum(axis=1), 1e-30)))
+    kept, weights = _largest(sparse.csr_array(telling), MOST_LINKS)
+    weights /= np.sqrt(np.bincount(kept.rows, weights**2))[kept.rows]
+
+    # A hub that most sites link to would have every pair of them compared, for next to nothing.
+    linking = np.bincount(kept.values, minlength=size)
+    by_cost = np.argsort(linking, kind="stable")
+    linking[by_cost[np.cumsum(linking[by_cost] ** 2) > MOST_PAIRS]] = 0
+    weights[linking[kept.values] == 0] = 0
+    profiles = sparse.csr_array((weights, kept.values, kept.offsets), (size, size), copy=True)
+    profiles.eliminate_zeros()
+    transposed = profiles.T.tocsr()
+    shards = ranges((profiles > 0) @ linking + 1, _PAIRS_PER_SHARD)
+
+    def nearest(shard: int) -> tuple[Ragged, Floats]:
+        rows = shards[shard]
+        cosines = profiles[rows.start : rows.stop] @ transposed
+        own = np.repeat(np.asarray(rows), np.diff(cosines.indptr))
+        cosines.data = np.where(cosines.indices == own, 0, cosines.data.round(6))
+        cosines.eliminate_zeros()
+        return _largest(cosines, count)
+
+    parts = work.map("finding similar sites", nearest, len(shards))
+    return Neighbours(
+        Ragged.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+    )
+
+
+def _largest(matrix: Sparse, count: int) -> tuple[Ragged, Floats]:
+    """The columns and values of each row's largest cells, in order; of equal ones, the first."""
+    chosen: list[Ints] = []
+    for start, stop in zip(matrix.indptr[:-1], matrix.indptr[1:], strict=True):
+        values = matrix.data[start:stop]
+        floor = np.partition(values, -count)[-count] if len(values) > count else 0
+        cells = start + np.flatnonzero(values >= floor)
+        chosen.append(cells[np.lexsort((matrix.indices[cells], -matrix.data[cells]))[:count]])
+    cells = np.concatenate(chosen)
+    sizes = np.minimum(np.diff(matrix.indptr), count)
+    return Ragged.from_sizes(sizes, matrix.indices[cells]), matrix.data[cells]

@@ -1,0 +1,56 @@
+"""Removing events, and with them the ids of visitors who have no others."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+
+from recommender.errors import NotFoundError
+from recommender.store import kinds
+from recommender.store.database import Database, Transaction
+from recommender.store.dialects import SQLite
+
+log = logging.getLogger("recommender")
+
+
+def microseconds(time: datetime) -> int:
+    """A time as events store it. One without a zone is in UTC."""
+    zoned = time if time.tzinfo else time.replace(tzinfo=UTC)
+    return (zoned - datetime.fromtimestamp(0, UTC)) // timedelta(microseconds=1)
+
+
+@contextmanager
+def _erasing(database: Database) -> Iterator[Transaction]:
+    with database.write() as transaction:
+        kinds.lock(transaction, "websites")
+        if isinstance(database.dialect, SQLite):
+            transaction.rows("PRAGMA secure_delete = ON")  # or the id stays in a free page
+        yield transaction
+    database.tidy(["event", "visitor"])
+
+
+def remove_visitor(database: Database, name: str) -> int:
+    with _erasing(database) as transaction:
+        visitor_id = transaction.value("SELECT id FROM visitor WHERE name = :name", name=name)
+        if visitor_id is None:
+            # No near names: they would be other people's ids.
+            raise NotFoundError(f"There is no visitor {name!r}.")
+        kinds.mark_changed(transaction, "websites")
+        transaction.execute("DELETE FROM visitor WHERE id = :id", id=visitor_id)
+        return transaction.execute("DELETE FROM event WHERE visitor_id = :id", id=visitor_id)
+
+
+def remove_events(database: Database, before: datetime | None) -> int:
+    """None removes them all. Events without a time are before nothing."""
+    with _erasing(database) as transaction:
+        old = "" if before is None else f"WHERE microsecond < {microseconds(before):d}"
+        removed = transaction.execute(f"DELETE FROM event {old}")
+        if removed:
+            kinds.mark_changed(transaction, "websites")
+            transaction.execute(
+                """DELETE FROM visitor
+                WHERE NOT EXISTS (SELECT 1 FROM event WHERE visitor_id = visitor.id)"""
+            )
+        if untimed := transaction.value("SELECT count(*) FROM event WHERE microsecond IS NULL"):
+            log.warning("Events without a time are kept: %s.", f"{untimed:,}")
+    return removed
