@@ -1,5 +1,6 @@
 """The default method: fit three kinds of blockmodel at every level, and choose among them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
 
@@ -26,6 +27,8 @@ from recommender.numeric.work import Work
 MOST_GENERAL_BLOCKS = 64
 # A true blockmodel has a dispersion of 1 or less, give or take sampling error.
 MOST_DISPERSION = 1.1
+# Communities are what people look for, so other blocks must be decisively likelier (Jeffreys).
+_DECISIVE = float(np.log(100))
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,8 @@ class Candidate:
         # Whichever kind explains the degrees worse starts that much behind.
         lead = -network.degree_saving if blocks.kind == PLAIN else network.degree_saving
         likelihood = blocks.likelihood() + min(lead, 0)
-        return cls(blocks.kind, labels, len(blocks.sizes), likelihood, blocks.cost())
+        cost = blocks.cost() + (_DECISIVE if blocks.kind != COMMUNITIES and labels.any() else 0)
+        return cls(blocks.kind, labels, len(blocks.sizes), likelihood, cost)
 
     def saving(self, excess: float = 1) -> float:
         """How much shorter the graph's description gets, if links vary `excess` times too much."""
@@ -62,7 +66,9 @@ def choose_automatically(
         if candidate.count in counts
     ]
     chosen, excess, notes = _choose_level(network, candidates)
-    labels = chosen.labels
+    labels, _ = refine(
+        network, chosen.labels, Blocks.of(network, chosen.kind, chosen.labels), settle=True
+    )
     if len(counts) > 1:
         labels, more_notes = _part_components(adjacency, labels, counts[-1])
         notes += more_notes
@@ -95,7 +101,7 @@ def _search(
             found += _descend(network, DEGREE_CORRECTED, labels, counts, work)
         return found
 
-    searches = [
+    searches: list[Callable[[], list[Candidate]]] = [
         from_communities,
         lambda: from_embedding(DEGREE_CORRECTED, unit_rows(points)),
         lambda: from_embedding(PLAIN, points * np.sqrt(network.degrees)[:, None]),
@@ -144,9 +150,9 @@ def _choose_level(
     """
     best = _best(candidates)
     excess = dispersion(network, best.kind, best.labels)
-    if excess <= MOST_DISPERSION:
+    if excess <= MOST_DISPERSION or best.count == 1:
         return best, 1.0, []
-    best = _best(candidates, excess)
+    best = _best([one for one in candidates if one.count > 1], excess)  # there is structure
     simple = _best([one for one in candidates if one.kind == COMMUNITIES], excess)
     if simple.saving(excess) <= max(best.saving(excess) / 2, 0):
         return best, excess, []

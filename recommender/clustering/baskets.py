@@ -19,7 +19,7 @@ class Visits:
     """One visit a row. Rows may repeat and come in any order. Site ids are in name order."""
 
     visitor: Ints
-    session: Ints  # -1 where unknown
+    session: Ints  # below 2³¹, and -1 where unknown
     site: Ints
     site_count: int
     is_placeholder: Flags  # of each visitor
@@ -67,15 +67,11 @@ def session_baskets(visitor: Ints, session: Ints, site: Ints, site_count: int) -
     """
     if session.max(initial=-1) < 0:
         return incidence(visitor, site, site_count)
-    known = _dense_ranks(session.astype(np.int64))
-    basket = _dense_ranks(visitor.astype(np.int64) * (known.max() + 1) + known)
+    keys = (visitor.astype(np.int64) << 32) + session + 1
+    basket = np.unique(keys, return_inverse=True)[1]
     sizes = np.diff(incidence(basket, site, site_count).indptr)
     on_its_own = (session >= 0) & (sizes[basket] > 1)
     return incidence(np.where(on_its_own, basket, len(sizes) + visitor), site, site_count)
-
-
-def _dense_ranks(keys: Ints) -> Ints:
-    return np.unique(keys, return_inverse=True)[1]
 
 
 def longest_affordable(sizes: Ints, pair_budget: int) -> int:

@@ -20,6 +20,8 @@ from recommender.numeric.kernel import kernel
 PLAIN, DEGREE_CORRECTED, COMMUNITIES = "plain", "degree-corrected", "communities"
 
 _SITES_AT_ONCE = 4096
+# A clique's edges do not vary at all, which must not make the least flaw in it infinitely telling.
+_LEAST_VARIATION = 0.25
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Network:
     def of(cls, adjacency: Sparse) -> "Network":
         """Divides by variance / mean, so that the unit of weight has no bearing on any score."""
         sites, total, squares = adjacency.shape[0], adjacency.data.sum(), np.sum(adjacency.data**2)
-        variation = max(squares - total**2 / (sites * (sites - 1)), squares / 10)
+        variation = max(squares - total**2 / (sites * (sites - 1)), _LEAST_VARIATION * squares)
         scaled = as_kernel_input(adjacency * (total / variation))
         degrees = scaled.sum(axis=1)
         return cls(scaled, degrees, _degree_saving(degrees))
@@ -97,7 +99,7 @@ class Blocks:
 
     @classmethod
     def from_links(cls, links: Floats, kind: str, labels: Ints, activity: Floats) -> "Blocks":
-        masses, loops = np.bincount(labels, activity), np.bincount(labels, activity**2)
+        masses, loops = (np.bincount(labels, x).astype(float) for x in (activity, activity**2))
         return cls(kind, links, masses, loops, np.bincount(labels))
 
     def _cells(self) -> tuple[Floats, Floats]:
@@ -117,7 +119,7 @@ class Blocks:
         links, exposure = self._cells()
         rates: Floats = (links + 0.5) / (exposure + 0.5 * exposure.sum() / links.sum())
         if self.kind == COMMUNITIES:
-            return np.where(np.eye(len(self.sizes), dtype=np.bool_), *rates)
+            return np.where(np.eye(len(self.sizes), dtype=np.bool_), rates[0], rates[1])
         return rates
 
     def likelihood(self) -> float:
@@ -154,7 +156,7 @@ def memberships(network: Network, kind: str, labels: Ints) -> Sparse:
     def chances(part: slice) -> Sparse:
         from_others = expected - activity[part] * rates[labels[part]]
         odds = linked[part] @ log_rates - activity[part] * from_others
-        return likeliest(softmax(odds + np.log(blocks.sizes), axis=1))
+        return likeliest(softmax(odds + np.log(blocks.sizes), axis=1), labels[part])
 
     starts = range(0, len(labels), _SITES_AT_ONCE)
     return sparse.vstack([chances(slice(at, at + _SITES_AT_ONCE)) for at in starts], format="csr")
@@ -167,7 +169,7 @@ def dispersion(network: Network, kind: str, labels: Ints) -> float:
     linked = (network.adjacency @ members).toarray()
     links = members.T @ linked
     shares = links / links.sum(axis=1, keepdims=True)
-    # A link's variance is its mean times the typical weight between its two blocks.
+    # A weight's variance is at most its mean times the typical weight between its two blocks.
     squares = (members.T @ (network.adjacency.power(2) @ members)).toarray()
     typical = np.divide(squares, links, np.ones_like(links), where=links > 0)
     errors = (linked - shares[labels] * degrees[:, None]) ** 2 / typical[labels]

@@ -16,7 +16,8 @@ def find_communities(network: Network, seed: int, work: Work) -> list[Ints]:
     """Partitions from the usual resolution onwards, each at the one that the last implies.
 
     Maximising modularity at the resolution (ω_in − ω_out) / (log ω_in − log ω_out) maximises the
-    likelihood of the two-rate blockmodel (Newman, 2016). The last partition is finer on purpose.
+    likelihood of the two-rate blockmodel (Newman, 2016). The last partition is finer than all
+    the others, so that the best is known not to be the finest for want of trying.
     """
     random = np.random.default_rng(seed)
     overall = network.degrees.mean() / len(network.degrees)
@@ -31,7 +32,12 @@ def find_communities(network: Network, seed: int, work: Work) -> list[Ints]:
         previous, resolution = resolution, (within - between) / np.log(within / between)
         if abs(resolution / previous - 1) < 0.1:
             break
-    return [*found, _maximise_modularity(network.adjacency, 3 * resolution, random)]
+    finest = max(labels.max() for labels in found)
+    for factor in (3, 9, 27):
+        finer = _maximise_modularity(network.adjacency, factor * resolution, random)
+        if finer.max() > finest:
+            break
+    return [*found, finer]
 
 
 def _maximise_modularity(graph: Sparse, resolution: float, random: np.random.Generator) -> Ints:
@@ -41,10 +47,10 @@ def _maximise_modularity(graph: Sparse, resolution: float, random: np.random.Gen
         degrees = graph.sum(axis=1)
         labels, volumes = np.arange(len(degrees)), degrees.copy()
         order = random.permutation(len(labels))
+        chance = resolution / degrees.sum()
         for _ in range(_MOST_SWEEPS):
             moved = _move_nodes(
-                *(graph.indptr, graph.indices, graph.data, degrees),
-                *(order, labels, volumes, resolution / degrees.sum()),
+                graph.indptr, graph.indices, graph.data, degrees, order, labels, volumes, chance
             )
             if moved <= len(labels) // 200:
                 break

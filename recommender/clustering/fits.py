@@ -15,6 +15,7 @@ MOST_CLUSTERS = 1000
 MEMBERSHIPS_PER_SITE = 3
 _COUNTS_PER_ROUND = 2
 _PATIENCE = 3
+_NEGLIGIBLE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ def search_counts(
     def best_of(first: int, shard: int) -> tuple[Fit, list[Model]]:
         found = fit(first + shard)
         model, chances = max(found, key=lambda one: one[0].score)
-        return Fit(model, chances.argmax(axis=1), likeliest(chances)), [one[0] for one in found]
+        labels = chances.argmax(axis=1)
+        return Fit(model, labels, likeliest(chances, labels)), [one[0] for one in found]
 
     fits, tried = [], []
     for first in counts[::_COUNTS_PER_ROUND]:
@@ -77,13 +79,18 @@ def search_counts(
     return choose(best, tried)
 
 
-def likeliest(chances: Floats) -> Sparse:
-    """Each site's few likeliest clusters, from sites × clusters of probabilities."""
-    chances = np.where(chances > 1e-9, chances, 0)
-    if chances.shape[1] > MEMBERSHIPS_PER_SITE:
-        unlikely = np.argsort(-chances, axis=1, kind="stable")[:, MEMBERSHIPS_PER_SITE:]
-        np.put_along_axis(chances, unlikely, 0, axis=1)
-    return sparse.csr_array(chances)
+def likeliest(chances: Floats, labels: Ints) -> Sparse:
+    """Each site's own cluster and its likeliest others, from sites × clusters of probabilities."""
+    sites = np.arange(len(labels))
+    others = np.where(chances > _NEGLIGIBLE, chances, 0)
+    others[sites, labels] = 0
+    kept = np.zeros_like(chances)
+    for _ in range(MEMBERSHIPS_PER_SITE - 1):
+        best = others.argmax(axis=1)
+        kept[sites, best] += others[sites, best]
+        others[sites, best] = 0
+    kept[sites, labels] = np.maximum(chances[sites, labels], _NEGLIGIBLE)
+    return sparse.csr_array(kept)
 
 
 def indicator(labels: Ints) -> Sparse:

@@ -29,7 +29,7 @@ MOST_SHARED_VISITOR_EDGES = 30_000_000
 _PAIRS_PER_SHARD = 3_000_000
 # Shares of a basket are whole multiples of 1 / _UNIT, so their sums are the same in any order.
 _UNIT = 720_720
-_STRONG = 0.5
+_STRONG = 0.5  # of the typical weight
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def _shared_visitor(baskets: Sparse, work: Work) -> Sparse:
     if bound > MOST_SHARED_VISITOR_EDGES:
         raise BudgetError(
             f"The shared-visitor graph could have {bound:,} edges, and the limit is "
-            f"{MOST_SHARED_VISITOR_EDGES:,}. Use the weighted graph, one campaign or a shorter time."
+            f"{MOST_SHARED_VISITOR_EDGES:,}. Use the weighted graph, or fewer events."
         )
     blocks = work.map(
         "linking sites", lambda shard: projection.rows(shard) > 0, len(projection.shards)
@@ -128,9 +128,10 @@ def _shared_visitor(baskets: Sparse, work: Work) -> Sparse:
 def _weighted(baskets: Sparse, work: Work) -> Sparse:
     """Take popularity out of the weights, and keep each site's strong links.
 
-    A weight loses what chance would give it, in so far as the weights at its ends are uneven, and
-    is divided by their typical weights, Σw² / Σw. Neither step changes a graph whose links were
-    all seen equally often, so one that is given as a visitor per edge comes through whole.
+    A weight loses what chance would give it, in so far as the weights at its ends are uneven or
+    traffic is so heavy that all pairs meet. It is then divided by their typical weights, Σw² / Σw.
+    Neither step changes a graph whose links were each seen once, so one that is given as a
+    visitor per edge comes through whole.
     """
     projection = _Projection(baskets)
     count = len(projection.shards)
@@ -139,12 +140,12 @@ def _weighted(baskets: Sparse, work: Work) -> Sparse:
         block = projection.rows(shard)
         return np.stack([np.diff(block.indptr), block.sum(axis=1), block.power(2).sum(axis=1)])
 
-    links, total, squares = np.maximum(
-        np.hstack(work.map("weighing links", power_sums, count)), 1e-30
-    )
+    sums = np.hstack(work.map("weighing links", power_sums, count))
+    links, total, squares = np.maximum(sums, 1e-30)  # no 0 / 0 at isolated sites
     typical = squares / total
     unevenness = np.maximum(1 - total / links / typical, 0).round(9)
-    by_chance = total * np.sqrt(unevenness / total.sum())
+    saturation = np.maximum(1 - 1 / typical, 0) * links / max(np.count_nonzero(links >= 1), 1)
+    by_chance = total * np.sqrt(np.maximum(unevenness, saturation) / total.sum())
     room = np.maximum(np.diff(projection.by_site.indptr), MOST_TIED_NEIGHBOURS)
 
     def strong_links(shard: int) -> Sparse:
@@ -164,7 +165,7 @@ def _weighted(baskets: Sparse, work: Work) -> Sparse:
 
 
 def _drop_weak(strengths: Floats, room: int, site: int) -> None:
-    """Zero all but the strongest few, those that tie with them, and those of typical strength."""
+    """Zero all but the strongest few, those that tie with them, and any others that are strong."""
     if len(strengths) <= NEIGHBOURS:
         return
     floor = min(np.partition(strengths, -NEIGHBOURS)[-NEIGHBOURS], _STRONG)

@@ -141,8 +141,8 @@ def _counts_to_try(method: str, sites: int, clusters: int | None, most: int | No
                 f"The number of clusters must be from 1 to {limit:,}, not {clusters}."
             )
         return range(clusters, clusters + 1)
-    default = MOST_CLUSTERS if method == "auto" else DEFAULT_MAX_CLUSTERS
-    return range(1, min(most or default, sites // 2, limit) + 1)
+    default = limit if method == "auto" else min(DEFAULT_MAX_CLUSTERS, sites // 2)
+    return range(1, min(most or default, limit) + 1)
 
 
 def _embed(graph: Sparse, method: str, dimension: int | None, seed: int) -> tuple[Spectrum, int]:

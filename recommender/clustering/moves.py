@@ -9,19 +9,33 @@ from recommender.numeric.kernel import kernel
 _MOST_SWEEPS = 5
 
 
-def refine(network: Network, labels: Ints, blocks: Blocks) -> tuple[Ints, Blocks]:
-    """Move sites to their likeliest blocks and fit the rates again, in turn. No block empties."""
+def refine(
+    network: Network, labels: Ints, blocks: Blocks, settle: bool = False
+) -> tuple[Ints, Blocks]:
+    """Move sites to their likeliest blocks and fit the rates again, in turn. No block empties.
+
+    This stops when few sites move or, with `settle`, when none does.
+    """
     graph, activity, labels = network.adjacency, network.activity(blocks.kind), labels.copy()
-    for _ in range(_MOST_SWEEPS if len(blocks.sizes) > 1 else 0):
+    sweeps, few = (10 * _MOST_SWEEPS, 0) if settle else (_MOST_SWEEPS, len(labels) // 200)
+    for _ in range(sweeps if len(blocks.sizes) > 1 else 0):
         rates, links = blocks.rates(), blocks.links.copy()
         moved = _sweep(
-            *(graph.indptr, graph.indices, graph.data, activity),
-            *(rates, np.log(rates), np.log(blocks.sizes)),
-            *(labels, blocks.sizes.copy(), links, rates @ blocks.masses),
+            graph.indptr,
+            graph.indices,
+            graph.data,
+            activity,
+            rates,
+            log_rates=np.log(rates),
+            log_prior=np.log(blocks.sizes),
+            labels=labels,
+            sizes=blocks.sizes.copy(),
+            links=links,
+            expected=rates @ blocks.masses,
         )
         links[links < 1e-9] = 0  # what rounding leaves of a sum that has lost all its terms
         blocks = Blocks.from_links(links, blocks.kind, labels, activity)
-        if moved <= len(labels) // 200:
+        if moved <= few:
             break
     return labels, blocks
 
@@ -31,7 +45,7 @@ def merge(network: Network, labels: Ints, blocks: Blocks, into: Ints) -> tuple[I
     into = np.unique(into, return_inverse=True)[1]
     count = into.max() + 1
     cells = np.add.outer(into * count, into).ravel()
-    links = np.bincount(cells, blocks.links.ravel()).reshape(count, count)
+    links = np.bincount(cells, blocks.links.ravel()).astype(float).reshape(count, count)
     labels = into[labels]
     return labels, Blocks.from_links(links, blocks.kind, labels, network.activity(blocks.kind))
 
