@@ -83,7 +83,7 @@ def find_header(sheet: Sheet, request: Request) -> Match | None:
             if score <= (best.score if best else 0) or not _may_be_header(sheet, top, index, score):
                 continue
             title = "\n".join(" ".join(row).strip() for row in top[:index])
-            if layout := _layout(cells, title, request):
+            if layout := _layout(cells, f"{title}\n{sheet.label}", request):
                 check_columns(sheet.name, len(cells))
                 row = 0 if sheet.form == "named" else index + 1
                 best = Match(Header(cells, row, separator), layout, title, score)

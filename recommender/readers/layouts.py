@@ -122,7 +122,7 @@ POSITIONS: dict[Kind, tuple[str, ...]] = {
 @dataclass(frozen=True)
 class Layout:
     """A table has this layout if it has every role of `needs` and none of `lacks`, and, where
-    `marks` or `title` is set, also one of those headings or that title above its header.
+    `marks` or `title` is set, also one of those headings, or that title above it or as its name.
     """
 
     name: str
@@ -270,6 +270,14 @@ LAYOUTS = (
         marks=keys("parent keyword, parent topic, cps, traffic potential, organic traffic"),
     ),
     Layout(
+        "Semrush paid positions export",
+        _KEYWORDS,
+        ("term",),
+        _ACCOUNT,
+        marks=keys("visible url"),
+        title=r"-adwords\.positions",
+    ),
+    Layout(
         "Semrush organic positions export",
         ("ideas",),
         ("term",),
@@ -278,11 +286,12 @@ LAYOUTS = (
         title=r"-organic\.positions",
     ),
     Layout(
-        "Semrush paid positions export",
+        "Semrush positions export",
         _KEYWORDS,
         ("term",),
         _ACCOUNT,
         marks=keys("position, pos"),
+        note="The columns do not tell paid positions from organic ones.",
     ),
     Layout("table of categories", ("ontology",), ("id", "parent", "name"), _ACCOUNT),
     Layout(

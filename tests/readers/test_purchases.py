@@ -71,6 +71,14 @@ def test_keywords_that_were_not_bought_are_sent_to_ideas(write, header):
     assert read_ideas([path]).ideas["term"].to_list() == ["a"]
 
 
+def test_semrush_says_paid_or_organic_in_the_file_name(write):
+    content = "Keyword,Position\na,1\n"
+    paid = read_purchases([write(content, "a.example-adwords.Positions-us.csv")], advertiser="a")
+    assert pairs(paid) == [("a", "a")]
+    with pytest.raises(InputError, match="organic"):
+        read_purchases([write(content, "a.example-organic.Positions-us.csv")], advertiser="a")
+
+
 def test_naming_the_keyword_column_overrules_a_guess_but_not_a_vendor(write):
     options = {"advertiser": "acme", "columns": {"term": "keyword"}}
     files = read_purchases([write("Keyword,Volume\na,5\n")], **options)
