@@ -35,7 +35,10 @@ def database_url(request, tmp_path, monkeypatch):
     if request.param == "sqlite":
         url = f"sqlite:///{tmp_path}/test.db"
     else:
-        url = request.getfixturevalue("postgres").new_database()
+        server = request.getfixturevalue("postgres")
+        url = server.new_database()
+        drop = f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)"
+        request.addfinalizer(lambda: server.execute(drop))
     monkeypatch.setenv("RECOMMENDER_DATABASE_URL", url)
     return url
 

@@ -16,7 +16,7 @@ from recommender.cli.options import (
     pairs,
     show_first,
 )
-from recommender.cli.output import Format, say, show
+from recommender.cli.output import Format, say, show, show_table
 from recommender.records.evaluations import Evaluation
 from recommender.records.keywords import Concept, Metarule, Rule, Sector, SectorGap
 
@@ -145,3 +145,27 @@ def evaluate_metarules(overrides: Overrides = None, format: AsFormat = Format.ta
     """Mean support and confidence of each kind: of all, and of those with confidence from 0.5."""
     with connect(overrides) as client:
         show_evaluation(client.evaluate_metarules(), format)
+
+
+@evaluate.command("ranking")
+def evaluate_ranking(
+    n: Annotated[int, typer.Option("-n", min=1, max=1000, help="The length of the lists.")] = 10,
+    share: Annotated[float, typer.Option(help="Of each advertiser's terms, to hide.")] = 0.2,
+    seed: Seed = 0,
+    overrides: Overrides = None,
+    format: AsFormat = Format.table,
+) -> None:
+    """Hide some purchases, see how well each ranking finds them, and say which to use."""
+    with connect(overrides) as client:
+        found = client.evaluate_ranking(n=n, share=share, seed=seed)
+    if format is not Format.table:
+        show_evaluation(found, format)
+        return
+    cells: dict[tuple[str, str, int], dict[str, str]] = {}
+    for row in found.rows:
+        estimate = f"{row.value:.3f} ±{max(row.high - row.value, row.value - row.low):.3f}"
+        cells.setdefault((row.group, row.ranking, row.advertisers), {})[row.metric] = estimate
+    metrics = list(dict.fromkeys(row.metric for row in found.rows))
+    rows = [[*key, *map(values.get, metrics)] for key, values in cells.items()]
+    show_table(["group", "ranking", "advertisers", *metrics], rows)
+    say(f"\nAt {n}, with 95% intervals. {found.summary}", is_data=True)

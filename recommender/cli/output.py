@@ -99,7 +99,7 @@ def show(record: type, items: Iterable[Any], format: Format, columns: Sequence[s
     names = [field.name for field in fields(record)]
     if format is Format.table:
         names = list(columns or names)
-        return _table(names, [[getattr(item, name) for name in names] for item in items])
+        return show_table(names, [[getattr(item, name) for name in names] for item in items])
     count = 0
     writer = csv.writer(sys.stdout, lineterminator="\n")
     if format is Format.csv:
@@ -157,8 +157,9 @@ def text_of(value: Any) -> str:
     return _printable(str(value))
 
 
-def _table(names: list[str], rows: list[list[Any]]) -> int:
+def show_table(names: list[str], rows: list[list[Any]]) -> int:
     """Columns that are empty throughout are left out."""
+    bar.clear()
     kept = [i for i in range(len(names)) if any(row[i] not in (None, (), {}) for row in rows)]
     header = [names[i].replace("_", " ") for i in kept]
     is_number = [all(type(row[i]) in (int, float, type(None)) for row in rows) for i in kept]

@@ -14,10 +14,11 @@ from recommender.numeric.work import Progress, Work
 from recommender.pipeline.keyword_snapshot import KeywordSnapshot, current_snapshot
 from recommender.pipeline.keywords import largest_first
 from recommender.pipeline.numerics import numeric_work
+from recommender.ranking.evaluation import Score, evaluate_ranking
 from recommender.records.evaluations import Evaluation, RuleFold
 from recommender.records.keywords import Concept
 from recommender.settings import Settings, chosen
-from recommender.store import evaluations
+from recommender.store import evaluations, recommendations
 from recommender.store.database import Database
 
 _PAPER_SUPPORT = Fraction(15, 1000)
@@ -90,6 +91,23 @@ class Studies:
                 f"{best.mean_confidence:.2f} over {best.supported:,} supported rules."
             )
         return self._saved("metarules", Evaluation(tuple(rows), summary))
+
+    def evaluate_ranking(self, n: int, share: float, seed: int) -> Evaluation[Score]:
+        rules = self._settings.rules
+        with self._study() as (snapshot, work):
+            found = evaluate_ranking(
+                snapshot.market(self._settings.stems.language),
+                n=n,
+                share=share,
+                seed=seed,
+                min_support=rules.support_among(snapshot.context.advertiser_count),
+                min_confidence=rules.confidence,
+                sources=self._settings.ranking.sources,
+                ideas=recommendations.ideas(self._database),
+                work=work,
+            )
+        summary = " ".join([*found.notes, found.advice])
+        return self._saved("ranking", Evaluation(tuple(found.rows), summary))
 
     def _saved(self, subject: str, evaluation: Evaluation[Any]) -> Evaluation[Any]:
         evaluations.save(self._database, subject, evaluation)

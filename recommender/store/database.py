@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from functools import cache, cached_property, lru_cache
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, CursorResult, Engine, Row, TextClause, bindparam, make_url, text
+from sqlalchemy import Connection, CursorResult, Engine, TextClause, bindparam, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from recommender.errors import DatabaseError, DatabaseUnavailableError, SettingsError
@@ -76,6 +76,8 @@ def _statement(sql: str, lists: tuple[str, ...]) -> TextClause:
 def _stored(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat(" ", "microseconds")
+    if isinstance(value, list):
+        return value or [None]  # SQLAlchemy would make an empty list one of integers
     return json.dumps(value) if isinstance(value, dict | tuple) else value
 
 
@@ -117,7 +119,7 @@ class Queries:
 
     dialect: Dialect
 
-    def rows(self, sql: str, **values: Any) -> Sequence[Row[Any]]:
+    def rows(self, sql: str, **values: Any) -> Sequence[Any]:
         raise NotImplementedError
 
     def column(self, sql: str, **values: Any) -> list[Any]:
@@ -137,7 +139,7 @@ def _select(record: type, source: str) -> str:
     return f"SELECT {_layout(record)[0]} FROM {source}"
 
 
-def _records(record: type[Record], rows: Sequence[Row[Any]]) -> list[Record]:
+def _records(record: type[Record], rows: Sequence[Any]) -> list[Record]:
     kind: type = record
     readers = _layout(kind)[1]
     records = []
@@ -155,7 +157,7 @@ class Transaction(Queries):
         self.connection = connection
         self.dialect = dialect
 
-    def rows(self, sql: str, **values: Any) -> Sequence[Row[Any]]:
+    def rows(self, sql: str, **values: Any) -> Sequence[Any]:
         return _execute(self.connection, sql, values).all()
 
     def execute(self, sql: str, **values: Any) -> int:
@@ -215,7 +217,7 @@ class Database(Queries):
             )
         self._checked = True
 
-    def _lookup(self, run: Callable[[Connection], CursorResult[Any]]) -> Sequence[Row[Any]]:
+    def _lookup(self, run: Callable[[Connection], CursorResult[Any]]) -> Sequence[Any]:
         self.check()
         with clear_errors(self.dialect):
             try:
@@ -228,7 +230,7 @@ class Database(Queries):
             with self._lookups.connect() as connection:
                 return run(connection).all()
 
-    def rows(self, sql: str, **values: Any) -> Sequence[Row[Any]]:
+    def rows(self, sql: str, **values: Any) -> Sequence[Any]:
         return self._lookup(lambda connection: _execute(connection, sql, values))
 
     def frequent_records(self, record: type[Record], source: str, **values: Any) -> list[Record]:

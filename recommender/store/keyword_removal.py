@@ -7,6 +7,7 @@ from recommender.errors import NotFoundError
 from recommender.store import kinds
 from recommender.store.database import Database, Transaction
 from recommender.store.names import advertiser_id_of, near
+from recommender.store.recommendations import ideas, terms_bought
 
 
 @contextmanager
@@ -38,9 +39,7 @@ def remove_purchases(database: Database, name: str, terms: Sequence[str]) -> int
                 id=advertiser_id,
                 term=term,
             ):
-                owned = transaction.column(
-                    "SELECT term FROM purchases WHERE advertiser = :name", name=name
-                )
+                owned = terms_bought(transaction, name)
                 raise NotFoundError(f"{name} does not buy {term!r}.", near(term, owned))
         transaction.execute(
             "UPDATE advertiser SET term_count = term_count - :count WHERE id = :id",
@@ -58,8 +57,7 @@ def remove_ideas(database: Database, terms: Sequence[str] | None) -> int:
             return transaction.execute(unmark)
         for term in terms:
             if not transaction.execute(f"{unmark} AND name = :term", term=term):
-                ideas = transaction.column("SELECT term FROM ideas")
-                raise NotFoundError(f"There is no idea {term!r}.", near(term, ideas))
+                raise NotFoundError(f"There is no idea {term!r}.", near(term, ideas(transaction)))
     return len(terms)
 
 

@@ -69,6 +69,10 @@ def terms_of_length(queries: Queries, least: int, most: int) -> list[str]:
     return queries.column(sql, least=least, most=most)
 
 
+def ideas(queries: Queries) -> list[str]:
+    return queries.column("SELECT term FROM ideas")
+
+
 def terms_bought(queries: Queries, advertiser: str) -> list[str]:
     return queries.column(
         "SELECT term FROM purchases WHERE advertiser = :name ORDER BY term", name=advertiser
