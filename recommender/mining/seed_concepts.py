@@ -13,7 +13,7 @@ from recommender.numeric.work import Work, ranges
 _SAMPLE, _COMPANIONS = 64, 12
 # Reading a whole portfolio for each of its terms would be quadratic. So only a window on each side
 # of the seed is read, as wide as these steps allow. In text order, those terms are the likeliest.
-_STEPS, _NARROWEST_WINDOW = 200_000_000, 64
+_STEPS, _NARROWEST_WINDOW = 200_000_000, 32
 _BUYERS_PER_SHARD = 200_000
 
 

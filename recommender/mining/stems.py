@@ -4,7 +4,10 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from recommender.errors import SettingsError
+from recommender.mining.sets import from_pairs
 from recommender.numeric.arrays import Ragged
 
 NO_STEMMER = "none"
@@ -49,13 +52,13 @@ def stem_terms(terms: Sequence[str], language: str = "english") -> Stems:
     """
     stem = stemmer(language)
     word_ids: dict[str, int] = {}
-    words = Ragged.from_lists(
-        [word_ids.setdefault(word, len(word_ids)) for word in words] for words in words_of(terms)
-    )
+    sizes, values = [], []
+    for row in words_of(terms):
+        sizes.append(len(row))
+        values += [word_ids.setdefault(word, len(word_ids)) for word in row]
+    words = Ragged.from_sizes(np.array(sizes, np.int64), np.array(values, np.int32))
     stem_of_word = [stem(word) or word for word in word_ids]
     names = sorted(set(stem_of_word))
     stem_ids = {name: index for index, name in enumerate(names)}
-    stems = Ragged.from_lists([stem_ids[name]] for name in stem_of_word)
-    return Stems(
-        names, Ragged.from_matrix(words.to_matrix(len(word_ids)) @ stems.to_matrix(len(names)))
-    )
+    ids = np.array([stem_ids[name] for name in stem_of_word], np.int32)
+    return Stems(names, from_pairs(words.rows, ids[words.values], len(words)))
