@@ -1,4 +1,4 @@
-"""Private PostgreSQL and Redis servers on loopback, for tests and benchmarks."""
+"""Private PostgreSQL and Redis servers on loopback, and processes, for tests and benchmarks."""
 
 import itertools
 import os
@@ -8,10 +8,14 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
+from contextlib import closing, suppress
 from pathlib import Path
+from urllib.parse import quote
 
+import psutil
 import psycopg2
 import redis
 
@@ -46,10 +50,10 @@ class _Server:
 
     stop_signal = signal.SIGKILL
 
-    def __init__(self):
+    def __init__(self, password=None):
         self.folder = Path(tempfile.mkdtemp(prefix="recommender-"))
         self.port = free_port()
-        self.password = secrets.token_hex(8)
+        self.password = password or secrets.token_hex(8)
         self.account = {}
 
     def __enter__(self):
@@ -78,8 +82,8 @@ class _Server:
 class Postgres(_Server):
     stop_signal = signal.SIGQUIT  # no clean shutdown: the next start recovers as after a crash
 
-    def __init__(self, durable=False):
-        super().__init__()
+    def __init__(self, durable=False, password=None):
+        super().__init__(password)
         self.durable = durable
         self._numbers = itertools.count(1)
         (self.folder / "password").write_text(self.password)
@@ -97,7 +101,8 @@ class Postgres(_Server):
         return [postgres_program("postgres"), *options.split(), *([] if self.durable else ["-F"])]
 
     def url(self, database="postgres", user="tester", password=None):
-        return f"postgresql://{user}:{password or self.password}@127.0.0.1:{self.port}/{database}"
+        password = quote(password or self.password, safe="")
+        return f"postgresql://{user}:{password}@127.0.0.1:{self.port}/{database}"
 
     def answers(self):
         try:
@@ -106,11 +111,10 @@ class Postgres(_Server):
             return False
         return True
 
-    def execute(self, statement):
-        connection = psycopg2.connect(self.url())
-        connection.autocommit = True
-        connection.cursor().execute(statement)
-        connection.close()
+    def execute(self, statement, url=None):
+        with closing(psycopg2.connect(url or self.url())) as connection:
+            connection.autocommit = True
+            connection.cursor().execute(statement)
 
     def new_database(self):
         """The URL of an empty database."""
@@ -136,3 +140,54 @@ class Redis(_Server):
                 return connection.ping()
         except redis.ConnectionError:
             return False
+
+
+def environment(**variables):
+    """This one's, without its settings, and with this Python's commands first on the PATH."""
+    foreign = ("RECOMMENDER_", "CELERY_", "PG")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    return {**kept, "PATH": path, **variables}
+
+
+class Process:
+    """A command in the background, in a folder that holds its log. A context manager."""
+
+    def __init__(self, command, variables, folder):
+        descriptor, self._log = tempfile.mkstemp(".log", dir=folder)
+        with os.fdopen(descriptor, "a") as output:
+            self.popen = subprocess.Popen(
+                command,
+                env=environment(**variables),
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        self.pid = self.popen.pid
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.kill()
+
+    @property
+    def log(self):
+        return Path(self._log).read_text()
+
+    @property
+    def is_alive(self):
+        return self.popen.poll() is None
+
+    @property
+    def children(self):
+        return [child.pid for child in psutil.Process(self.pid).children()]
+
+    def kill(self):
+        """`kill -9`, of the children too."""
+        if self.is_alive:
+            with suppress(ProcessLookupError):
+                os.killpg(self.pid, signal.SIGKILL)
+        self.popen.wait()

@@ -1,19 +1,24 @@
 """`celery -A recommender_workers.app worker`, and likewise `beat`."""
 
 import logging
+import sys
 from contextlib import closing
 
 from recommender.errors import RecommenderError
 from recommender.pipeline import broker
 from recommender.settings import Settings
-from recommender.store.database import Database
+from recommender.store.database import Database, dialect_of
 
 from .upkeep import Sweeper
 
 log = logging.getLogger("recommender")
 
-settings = Settings.load()
-app = broker.celery_app(settings)
+try:
+    settings = Settings.load()
+    dialect_of(settings.database_url.get_secret_value())
+    app = broker.celery_app(settings)
+except RecommenderError as error:
+    sys.exit(f"Error: {error}")  # Celery would wrap an exception in a traceback
 app.conf.update(
     beat_scheduler=f"{__package__}.upkeep:DatabaseScheduler",
     broker_connection_max_retries=None,
@@ -23,11 +28,13 @@ app.conf.update(
     # A busy worker must not reserve a message that an idle one could take.
     task_acks_late=True,
     worker_prefetch_multiplier=1,
+    # There is no result to wait for from a child that has died.
+    worker_lost_wait=0.1,
     worker_cancel_long_running_tasks_on_connection_loss=False,
     # Liveness and cancelling go through the database.
     worker_enable_remote_control=False,
 )
-app.steps["worker"].add(Sweeper)
+app.steps["consumer"].add(Sweeper)
 
 
 def run(run_id: int) -> None:

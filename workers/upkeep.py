@@ -8,11 +8,12 @@ from contextlib import suppress
 from typing import Any
 
 from celery import beat, bootsteps
+from celery.worker.state import reserved_requests
 
 from recommender.errors import RecommenderError
 from recommender.pipeline import queueing
 from recommender.settings import Settings
-from recommender.store import runs, services
+from recommender.store import services
 from recommender.store.database import Database
 
 log = logging.getLogger("recommender")
@@ -38,6 +39,7 @@ class _Upkeep:
             if time.monotonic() - self._announced >= _ANNOUNCE_SECONDS:
                 services.announce(self._database, self._role)
                 self._announced = time.monotonic()
+            queueing.recover(self._database, self._settings)
             self._chore(self._database, self._settings)
             self._trouble = ""
         except RecommenderError as error:
@@ -48,27 +50,38 @@ class _Upkeep:
     def close(self) -> None:
         with suppress(RecommenderError):
             services.withdraw(self._database, self._role)
+        self._announced = -_ANNOUNCE_SECONDS
         self._database.close()
 
 
 class Sweeper(bootsteps.StartStopStep):  # type: ignore[misc]
-    """Runs in the worker's main process, so it goes on while the child is busy or dead."""
+    """Runs in the worker's main process, so it goes on while the child is busy or dead. It stops
+    and starts with the connection to the broker, so a worker counts as alive while it listens."""
 
-    requires = ("celery.worker.components:Timer", "celery.worker.components:Pool")
+    requires = ("celery.worker.consumer.tasks:Tasks",)
 
-    def start(self, worker: Any) -> None:
-        self._upkeep = _Upkeep("worker", queueing.sweep)
-        self._timer = worker.timer.call_repeatedly(_SECONDS, self._upkeep)
+    def __init__(self, consumer: Any, **options: Any) -> None:
+        super().__init__(consumer, **options)
+        self._pool = consumer.pool
+        self._upkeep = _Upkeep("worker", self._sweep)
+        self._timer: Any = None
 
-    def stop(self, worker: Any) -> None:
-        if hasattr(self, "_timer"):
+    def _sweep(self, database: Database, settings: Settings) -> None:
+        self._pool.maintain_pool()  # or a dead child's task holds its place for up to 5 s
+        if len(reserved_requests) < self._pool.num_processes:
+            queueing.sweep(database, settings)
+
+    def start(self, consumer: Any) -> None:
+        self._timer = consumer.timer.call_repeatedly(_SECONDS, self._upkeep)
+        self._upkeep()
+
+    def stop(self, _consumer: Any) -> None:
+        if self._timer:
             self._timer.cancel()
+            self._timer = None
             self._upkeep.close()
 
-
-def _schedule(database: Database, settings: Settings) -> None:
-    runs.recover(database, settings.runs.max_attempts)
-    queueing.tick(database, settings)
+    shutdown = stop
 
 
 class DatabaseScheduler(beat.Scheduler):  # type: ignore[misc]
@@ -80,7 +93,7 @@ class DatabaseScheduler(beat.Scheduler):  # type: ignore[misc]
     _upkeep: _Upkeep | None = None
 
     def tick(self, *_arguments: Any, **_options: Any) -> float:
-        self._upkeep = self._upkeep or _Upkeep("beat", _schedule)
+        self._upkeep = self._upkeep or _Upkeep("beat", queueing.tick)
         self._upkeep()
         return _SECONDS
 

@@ -1,5 +1,6 @@
 """Telling workers about runs. A message carries only a run's id, and may be lost or repeated."""
 
+import socket
 from concurrent.futures import Future
 from threading import Thread
 from typing import Any
@@ -12,6 +13,8 @@ from recommender.settings import Settings
 
 TASK = "recommender.run"
 _PATIENCE_SECONDS = 4
+# By the system's defaults, a worker would listen to a vanished host for two hours.
+_KEEPALIVE = {"TCP_KEEPIDLE": 15, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
 
 
 def url_of(settings: Settings) -> str:
@@ -24,13 +27,26 @@ def url_of(settings: Settings) -> str:
 
 def celery_app(settings: Settings, **options: Any) -> Celery:
     """The configuration that senders, workers and beat share."""
-    app = Celery("recommender", broker=url_of(settings), **options)
+    url = url_of(settings)
+    app = Celery("recommender", broker=url, **options)
     app.conf.update(
+        # These outrank a CELERY_BROKER_URL that is meant for another application.
+        broker_read_url=url,
+        broker_write_url=url,
         task_default_queue="recommender",
         task_ignore_result=True,
         task_publish_retry=False,
         broker_connection_timeout=2,
-        broker_transport_options={"socket_timeout": 3, "socket_connect_timeout": 2},
+        broker_transport_options={
+            "socket_timeout": 3,
+            "socket_connect_timeout": 2,
+            "socket_keepalive": True,
+            "socket_keepalive_options": {
+                getattr(socket, name): value
+                for name, value in _KEEPALIVE.items()
+                if hasattr(socket, name)
+            },
+        },
     )
     return app
 
@@ -45,7 +61,7 @@ def send(settings: Settings, run_ids: list[int]) -> None:
             with app.connection_for_write() as connection:
                 connection.ensure_connection(max_retries=0)
                 for run_id in run_ids:
-                    app.send_task(TASK, [run_id], connection=connection)
+                    app.send_task(TASK, [run_id], connection=connection, ignore_result=True)
             sent.set_result(None)
         except Exception as error:
             sent.set_exception(error)
@@ -56,7 +72,7 @@ def send(settings: Settings, run_ids: list[int]) -> None:
     try:
         sent.result(_PATIENCE_SECONDS)
     except Exception as error:
-        url = urlsplit(app.conf.broker_url)
+        url = urlsplit(url_of(settings))
         cause = str(error).rstrip(".") or "it does not answer"
         if url.password:
             cause = cause.replace(url.password, "***").replace(unquote(url.password), "***")

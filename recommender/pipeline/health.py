@@ -18,7 +18,10 @@ log = logging.getLogger("recommender")
 # How long `wait` puts up with no worker, or no database: enough for either to restart.
 _PATIENCE_SECONDS = 60
 _OVERDUE = timedelta(minutes=5)
-_NO_WORKER = "No worker is listening. Start one with `recommender worker`."
+_NO_WORKER = (
+    "No worker is listening. Start one with `recommender worker`, "
+    "and see that it can reach the broker."
+)
 
 
 def notice_deaths(database: Database, settings: Settings) -> None:
@@ -39,6 +42,8 @@ def status(database: Database, settings: Settings) -> Status:
     awaits_worker = any(not run.is_finished and run.origin != "inline" for run in current)
     if not workers and (is_service or awaits_worker):
         problems.append(_NO_WORKER)
+    elif not any(run.state == "running" for run in current):
+        problems += _neglected(current)
     busy = {run.kind for run in current if not run.is_finished}
     for item in publications:
         if is_service and item.stale_since and item.run_id and item.kind not in busy:
@@ -53,12 +58,25 @@ def status(database: Database, settings: Settings) -> Status:
     )
 
 
+def _is_beating(run: Run) -> bool:
+    return run.state == "running" and now() - (run.heartbeat_at or now()) <= runs.SILENCE
+
+
 def _run_problems(current: list[Run]) -> Iterator[str]:
     for run in current:
         if run.state == "failed":
             yield f"Run {run.run_id} ({run.kind}) failed: {run.error}"
-        elif run.state == "running" and now() - (run.heartbeat_at or now()) > runs.SILENCE:
+        elif run.state == "running" and not _is_beating(run):
             yield f"Run {run.run_id} ({run.kind}) has gone silent."
+
+
+def _neglected(current: list[Run]) -> Iterator[str]:
+    """Given that nothing is running: the runs that the free workers have long failed to take."""
+    for run in current:
+        if run.state == "queued":
+            moments = [run.requested_at, *(other.heartbeat_at for other in current)]
+            if now() - max(filter(None, moments)) > _OVERDUE:
+                yield f"No worker has taken run {run.run_id} ({run.kind}). See their logs."
 
 
 class Recompute:
@@ -109,7 +127,8 @@ class Recompute:
                 pending = self._pending()
                 if pending is None:
                     return self
-                is_served = pending.origin == "inline" or services.alive(self._database, "worker")
+                # A worker that has lost the broker, or is shutting down, still finishes its run.
+                is_served = _is_beating(pending) or services.alive(self._database, "worker")
                 trouble = None if is_served else _NO_WORKER
                 position = f"Run {pending.run_id} is still {pending.state}."
             except DatabaseUnavailableError as error:

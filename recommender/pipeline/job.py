@@ -5,11 +5,12 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib.metadata import version
 from typing import Any, Protocol, TypeVar
 
 import polars as pl
 
-from recommender.errors import DatabaseError
+from recommender.errors import DatabaseError, RunError
 from recommender.numeric.packing import pack, unpack
 from recommender.numeric.work import Progress, Result, Work
 from recommender.settings import Settings, chosen
@@ -20,7 +21,8 @@ from recommender.store.dialects import PostgreSQL
 Tables = Mapping[str, pl.DataFrame | bytes]  # rows by table, or an artifact by name
 
 _HEARTBEAT_SECONDS = 0.5
-_SNAPSHOT = "snapshot"
+# Another version may split and compute shards otherwise, so it must not mix its own in.
+_SNAPSHOT = f"snapshot {version('ad-recommender')}"
 
 
 class Snapshot(Protocol):
@@ -115,8 +117,11 @@ class Job(Work):
         run_id, kind = self.attempt.run_id, self.attempt.kind
         if self._is_shared:
             with self._transaction() as transaction:
-                stored: SomeSnapshot = unpack(results.artifact(transaction, run_id, _SNAPSHOT))
-                return stored
+                packed = results.artifact(transaction, run_id, _SNAPSHOT)
+            if not packed:
+                raise RunError("Another version of the program started this run. Recompute.")
+            stored: SomeSnapshot = unpack(packed)
+            return stored
         with self.database.snapshot() as transaction:
             revision, snapshot = kinds.revision(transaction, kind), read(transaction)
         self._is_shared = (
@@ -129,8 +134,7 @@ class Job(Work):
                 results.clear(transaction, run_id, kind)
             if self._is_shared:
                 results.put_artifact(transaction, run_id, _SNAPSHOT, pack(snapshot))
-            sharing = {"is_shared": True, "dispatched_at": None} if self._is_shared else {}
-            runs.update(transaction, self.attempt, revision=revision, **sharing)
+            runs.update(transaction, self.attempt, revision=revision, is_shared=self._is_shared)
         return snapshot
 
     def map(self, step: str, shard: Callable[[int], Result], count: int) -> list[Result]:
@@ -178,8 +182,6 @@ class Job(Work):
         done: dict[int, Result] = {}
 
         def take(index: int) -> None:
-            if index in done:
-                return
             name = f"{prefix}: {index}"
             with self._transaction() as transaction:
                 is_mine = transaction.try_lock(f"{run_id} {self.attempt.number} {name}")
@@ -192,7 +194,9 @@ class Job(Work):
                     done[index] = result
 
         self.map_here(step, take, count)
-        while len(done) < count:  # the rest are in other workers' hands
-            time.sleep(0.02)
-            self.map_here(step, take, count)
+        start = time.monotonic()
+        while missing := [index for index in range(count) if index not in done]:
+            # Other workers have them. Asking less often as time passes adds a tenth to the wait.
+            time.sleep(min(0.005 + (time.monotonic() - start) / 10, 0.25))
+            self.map_here("Waiting for other workers", lambda at: take(missing[at]), len(missing))
         return [done[index] for index in range(count)]

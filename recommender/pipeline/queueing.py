@@ -20,7 +20,6 @@ def enqueue(database: Database, settings: Settings, wanted: list[Kind]) -> list[
         run_ids = [
             runs.request(transaction, kind, settings.of_run(kind), "queue") for kind in wanted
         ]
-    runs.to_dispatch(database)
     try:
         broker.send(settings, run_ids)
     except QueueError as error:
@@ -32,9 +31,16 @@ def enqueue(database: Database, settings: Settings, wanted: list[Kind]) -> list[
     return run_ids
 
 
+def recover(database: Database, settings: Settings) -> None:
+    for run_id in runs.recover(database, settings.runs.max_attempts):
+        run = runs.get(database, run_id)
+        fate = "has failed" if run.is_finished else "is queued again"
+        log.warning("Run %d %s. %s", run_id, fate, run.error)
+
+
 def sweep(database: Database, settings: Settings) -> None:
-    """Retry the runs whose workers died, and announce again those that nobody has taken."""
-    runs.recover(database, settings.runs.max_attempts)
+    """Announce the runs that could use a worker. Each free worker calls this, so there are as
+    many messages as takers, and none pile up behind a long run."""
     if run_ids := runs.to_dispatch(database):
         broker.send(settings, run_ids)
 

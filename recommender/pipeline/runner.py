@@ -31,7 +31,7 @@ def perform_inline(
     with database.attend(run_id):
         try:
             runs.recover(database, most)
-            while not (attempt := runs.claim(database, run_id, most)):
+            while not (attempt := runs.claim(database, run_id, most, is_inline=True)):
                 if runs.get(database, run_id).is_finished:
                     raise CancelledError(f"Run {run_id} was cancelled.")
                 if not has_waited:
@@ -52,7 +52,9 @@ def perform_queued(database: Database, run_id: int, settings: Settings) -> None:
     with database.attend(run_id) as may_attend:
         attempt = runs.claim(database, run_id, settings.runs.max_attempts) if may_attend else None
         if attempt:
+            log.info("Working on run %d (%s), attempt %d.", run_id, attempt.kind, attempt.number)
             _perform(Job(database, attempt, settings, None))
+            log.info("Run %d is published.", run_id)
 
 
 def _perform(job: Job) -> None:
@@ -81,15 +83,14 @@ def _prune(job: Job) -> None:
 def _publish(job: Job) -> None:
     attempt = job.attempt
     with job.database.write() as transaction:
-        if runs.publish(transaction, attempt, job.outcome):
-            if attempt.kind == "keywords":
-                blocks.apply(transaction)
-            if attempt.is_inline:
-                log.info("The inputs changed during the run. Recompute to take that in.")
-            else:
-                runs.request(
-                    transaction, attempt.kind, job.settings.of_run(attempt.kind), "new data"
-                )
+        is_stale = runs.publish(transaction, attempt)
+        if attempt.kind == "keywords":
+            blocks.apply(transaction)
+        runs.succeed(transaction, attempt, job.outcome)
+        if is_stale and not attempt.is_inline:
+            runs.follow_up(transaction, attempt.kind, job.settings.of_run(attempt.kind))
+    if is_stale and attempt.is_inline:
+        log.info("The inputs changed during the run. Recompute to take that in.")
 
 
 def _stop(job: Job, error: Exception) -> None:

@@ -18,7 +18,7 @@ from recommender.store.dialects import PostgreSQL
 
 # A process that holds its lock but stays silent for this long is frozen or cut off.
 SILENCE = timedelta(seconds=45)
-# How long an inline run may take to get its lock, and a message to reach a worker.
+# How long an inline run may take to get its lock.
 _GRACE = timedelta(seconds=5)
 
 
@@ -34,6 +34,10 @@ class Attempt:
 
 
 _CURRENT = "id = :run_id AND attempts = :number AND state = 'running'"
+_WAITING = "state = 'queued' AND origin <> 'inline'"
+# Queued runs of a kind start in order, so the settings asked for last are published last.
+_NEXT = f"id IN (SELECT min(id) FROM run WHERE {_WAITING} GROUP BY kind)"
+_IS_KIND_FREE = "kind NOT IN (SELECT kind FROM run WHERE state = 'running')"
 
 
 def get(queries: Queries, run_id: int) -> Run:
@@ -63,13 +67,16 @@ def last_finished(queries: Queries) -> list[Run]:
 
 
 def request(transaction: Transaction, kind: Kind, settings: dict[str, Any], origin: str) -> int:
-    """Queue a run, or return one that is bound to give the same results."""
+    """Queue a run, or return the last in line if that is bound to give the same results."""
     transaction.take_turn()
     values = {"kind": kind, "settings": settings}
     if origin != "inline" and (
         same := transaction.value(
-            """SELECT id FROM run WHERE kind = :kind AND settings = :settings AND origin <> 'inline'
-            AND (state = 'queued' OR state = 'running' AND revision = :revision) ORDER BY id""",
+            """SELECT id FROM run WHERE id = (
+                SELECT max(id) FROM run
+                WHERE kind = :kind AND origin <> 'inline' AND state IN ('queued', 'running')
+            ) AND settings = :settings
+            AND (state = 'queued' AND NOT is_shared OR revision = :revision)""",
             revision=kinds.revision(transaction, kind),
             **values,
         )
@@ -86,6 +93,12 @@ def request(transaction: Transaction, kind: Kind, settings: dict[str, Any], orig
     )
 
 
+def follow_up(transaction: Transaction, kind: Kind, settings: dict[str, Any]) -> None:
+    """Have inputs that came during a run taken in, unless a waiting run will do that anyway."""
+    if not transaction.value(f"SELECT 1 FROM run WHERE kind = :kind AND {_WAITING}", kind=kind):
+        request(transaction, kind, settings, "new data")
+
+
 def is_settled(queries: Queries, kind: Kind, settings: dict[str, Any]) -> bool:
     """Whether these inputs and settings are published, or failed or were cancelled lately."""
     return bool(
@@ -100,16 +113,18 @@ def is_settled(queries: Queries, kind: Kind, settings: dict[str, Any]) -> bool:
     )
 
 
-def claim(database: Database, run_id: int, max_attempts: int) -> Attempt | None:
+def claim(
+    database: Database, run_id: int, max_attempts: int, *, is_inline: bool = False
+) -> Attempt | None:
     """Start a queued run or join a shared one. None if it is over, or must wait its turn."""
     with database.write() as transaction:
         transaction.take_turn()
         found = transaction.rows(
-            "SELECT state, attempts, kind, origin, is_shared FROM run WHERE id = :id", id=run_id
+            "SELECT state, attempts, kind, is_shared FROM run WHERE id = :id", id=run_id
         )
         if not found:
             return None
-        state, attempts, kind, origin, is_shared = found[0]
+        state, attempts, kind, is_shared = found[0]
         if state == "running" and is_shared:
             # Workers that kept dying and rejoining in turn would keep a doomed run alive for ever.
             admitted = transaction.execute(
@@ -120,14 +135,13 @@ def claim(database: Database, run_id: int, max_attempts: int) -> Attempt | None:
             )
             return Attempt(run_id, attempts, kind, False, is_shared=True) if admitted else None
         if not transaction.execute(
-            """UPDATE run SET state = 'running', attempts = attempts + 1, joins = 1,
-                has_rows = true,
-                started_at = coalesce(started_at, :now), heartbeat_at = :now, error = NULL,
+            f"""UPDATE run SET state = 'running', attempts = attempts + 1, joins = 1,
+                has_rows = true, error = NULL, stage = NULL, step = NULL, progress = NULL,
+                started_at = coalesce(started_at, :now), heartbeat_at = :now,
                 revision = CASE WHEN is_shared THEN revision ELSE :revision END
-            WHERE id = :id AND state = 'queued'
-            AND NOT EXISTS (SELECT 1 FROM run WHERE kind = :kind AND state = 'running')""",
+            WHERE id = :id AND state = 'queued' AND {_IS_KIND_FREE} AND (:is_inline OR {_NEXT})""",
             id=run_id,
-            kind=kind,
+            is_inline=is_inline,
             now=now(),
             revision=kinds.revision(transaction, kind),
         ):
@@ -136,7 +150,7 @@ def claim(database: Database, run_id: int, max_attempts: int) -> Attempt | None:
         transaction.execute(
             "UPDATE run SET is_shared = false WHERE kind = :kind AND state = 'queued'", kind=kind
         )
-    return Attempt(run_id, attempts + 1, kind, origin == "inline", bool(is_shared))
+    return Attempt(run_id, attempts + 1, kind, is_inline, bool(is_shared))
 
 
 def hold(transaction: Transaction, attempt: Attempt) -> None:
@@ -163,12 +177,13 @@ def update(transaction: Transaction, attempt: Attempt, **cells: Any) -> bool:
     )
 
 
-def publish(transaction: Transaction, attempt: Attempt, outcome: Mapping[str, Any]) -> bool:
-    """Move the pointer that the views read. Returns whether the inputs have changed meanwhile."""
+def publish(transaction: Transaction, attempt: Attempt) -> bool:
+    """Move the pointer that the views read. Returns whether the inputs have changed meanwhile.
+
+    The same transaction must go on to `succeed`.
+    """
     kinds.lock(transaction, attempt.kind)
-    done = {"state": "succeeded", "stage": None, "step": None, "progress": None}
-    if not update(transaction, attempt, finished_at=now(), **done, **outcome):
-        raise CancelledError(f"Run {attempt.run_id} is no longer running.")
+    hold(transaction, attempt)
     seen = transaction.value("SELECT revision FROM run WHERE id = :id", id=attempt.run_id)
     is_stale = bool(seen != kinds.revision(transaction, attempt.kind))
     transaction.execute(
@@ -180,6 +195,14 @@ def publish(transaction: Transaction, attempt: Attempt, outcome: Mapping[str, An
         seen=seen,
     )
     return is_stale
+
+
+def succeed(transaction: Transaction, attempt: Attempt, outcome: Mapping[str, Any]) -> None:
+    # The turn before the row, as in `claim`: a follow-up needs both, and would deadlock with it.
+    transaction.take_turn()
+    done = {"state": "succeeded", "stage": None, "step": None, "progress": None}
+    if not update(transaction, attempt, finished_at=now(), **done, **outcome):
+        raise CancelledError(f"Run {attempt.run_id} is no longer running.")
 
 
 def cancel(database: Database, run_id: int) -> None:
@@ -194,53 +217,50 @@ def cancel(database: Database, run_id: int) -> None:
             raise RunError(f"Run {run_id} has already {state}.")
 
 
-def recover(database: Database, max_attempts: int) -> None:
-    """Queue again, or fail, each run whose processes have all died."""
-    active = """SELECT id, origin, attempts, stage, heartbeat_at FROM run
-        WHERE state = 'running' OR state = 'queued' AND origin = 'inline' AND requested_at < :old"""
-    if not database.rows(active, old=now() - _GRACE):
-        return
-    dialect = database.dialect
-    with database.write() as transaction:
+def _orphans(transaction: Transaction, locking: str = "") -> list[tuple[int, str, int, str | None]]:
+    """The id, origin, attempts and stage of each run that nobody is working on any more."""
+    dialect = transaction.dialect
+    # On SQLite a long load holds heartbeats up, and no network can cut a process off.
+    can_be_cut_off = isinstance(dialect, PostgreSQL)
+    return [
+        (run_id, origin, attempts, stage)
         for run_id, origin, attempts, stage, heartbeat in transaction.rows(
-            f"{active} {dialect.for_update_skip_locked}", old=now() - _GRACE
-        ):
-            # On SQLite a long load holds heartbeats up, and no network can cut a process off.
-            is_silent = (
-                isinstance(dialect, PostgreSQL)
-                and heartbeat is not None
-                and now() - as_time(heartbeat) > SILENCE
-            )
-            if not is_silent and dialect.attendants(transaction.connection, run_id):
-                continue
+            f"""SELECT id, origin, attempts, stage, heartbeat_at FROM run WHERE state = 'running'
+            OR state = 'queued' AND origin = 'inline' AND requested_at < :old {locking}""",
+            old=now() - _GRACE,
+        )
+        if (can_be_cut_off and heartbeat and now() - as_time(heartbeat) > SILENCE)
+        or not dialect.attendants(transaction.connection, run_id)
+    ]
+
+
+def recover(database: Database, max_attempts: int) -> list[int]:
+    """Queue again, or fail, each run whose processes have all died. Returns their ids."""
+    # Look before locking, so that watching a healthy run never waits for a writer.
+    with database.snapshot() as transaction:
+        if not _orphans(transaction):
+            return []
+    with database.write() as transaction:
+        orphans = _orphans(transaction, database.dialect.for_update_skip_locked)
+        for run_id, origin, attempts, stage in orphans:
             gives_up = origin == "inline" or attempts >= max_attempts
             error = (
                 f"Its process died or lost the database in the stage {stage or 'start'!r}, on "
-                f"attempt {attempts}. Running out of memory is the usual cause."
+                f"attempt {attempts}. Unless it was stopped, the usual cause is too little memory."
             )
             transaction.execute(
-                """UPDATE run SET state = :state, error = :error, finished_at = :finished,
-                dispatched_at = NULL WHERE id = :id""",
+                "UPDATE run SET state = :state, error = :error, finished_at = :end WHERE id = :id",
                 id=run_id,
                 state="failed" if gives_up else "queued",
                 error=error,
-                finished=now() if gives_up else None,
+                end=now() if gives_up else None,
             )
+    return [run_id for run_id, *_ in orphans]
 
 
-def to_dispatch(database: Database) -> list[int]:
-    """The runs that a worker could start or join, and that no recent message names."""
-    wanted = """state IN ('queued', 'running') AND origin <> 'inline'
-        AND (dispatched_at IS NULL OR dispatched_at < :old)
-        AND (state = 'running' AND is_shared OR id IN (
-            SELECT min(id) FROM run WHERE state = 'queued' AND origin <> 'inline'
-            AND kind NOT IN (SELECT kind FROM run WHERE state = 'running') GROUP BY kind
-        ))"""
-    if not database.rows(f"SELECT 1 FROM run WHERE {wanted}", old=now() - _GRACE):
-        return []
-    with database.write() as transaction:
-        return transaction.column(
-            f"UPDATE run SET dispatched_at = :now WHERE {wanted} RETURNING id",
-            now=now(),
-            old=now() - _GRACE,
-        )
+def to_dispatch(queries: Queries) -> list[int]:
+    """The runs that a free worker could start, then those that it could join."""
+    return queries.column(
+        f"""SELECT id FROM run WHERE {_NEXT} AND {_IS_KIND_FREE} OR state = 'running' AND is_shared
+        ORDER BY state, id"""
+    )

@@ -1,0 +1,94 @@
+"""Runs that workers share, shard by shard."""
+
+import os
+import signal
+from collections import Counter
+
+import pytest
+
+from recommender.errors import RunError
+from tests.servers import until
+from tests.service.deployment import PATIENCE
+
+SHARING = {"runs.shard_above": 1, "runs.threads": 1}
+VIEWS = [
+    *("recommendations", "recommendation_antecedents", "concepts", "concept_terms", "rules"),
+    *("concept_advertisers", "sectors", "sector_terms", "sector_advertisers", "metarules"),
+    "term_stems",
+]
+STEP = "Storing rules"
+
+
+def results(service):
+    return {
+        view: sorted(map(repr, service.database.rows(f"SELECT * FROM {view}"))) for view in VIEWS
+    }
+
+
+@pytest.fixture
+def inline(service):
+    """The results of an inline run with the settings that the next request gets."""
+    variant, other = service.variant, service.published_variant
+    [run] = service.client.recompute(settings=variant).runs
+    expected = results(service), run.counts
+    service.client.recompute(settings=other)
+    (service.gates / "shards").write_text("")
+    return expected
+
+
+def taken(service):
+    """(process, shard) for each time that one was begun."""
+    lines = (service.gates / "shards").read_text().splitlines()
+    return [(int(pid), shard) for pid, shard in (line.split("\t", 1) for line in lines)]
+
+
+def repeated(service):
+    counts = Counter(shard for _pid, shard in taken(service))
+    return {shard: count for shard, count in counts.items() if count > 1}
+
+
+def finish(service, request):
+    service.open_gates()
+    [run] = request.wait(PATIENCE).runs
+    return results(service), run.counts
+
+
+def test_two_workers_split_the_shards(service, inline):
+    service.workers(2, SHARING)
+    service.close_gate(STEP)
+    request = service.request()
+    both = service.held(2)
+    assert finish(service, request) == inline
+    assert {pid for pid, _shard in taken(service)} == set(both)
+    assert repeated(service) == {}
+    until(lambda: service.database.column("SELECT DISTINCT name FROM artifact") == ["model"])
+
+
+def test_only_the_shard_of_a_killed_worker_is_redone(service, inline):
+    workers = service.workers(2, SHARING)
+    service.close_gate(STEP)
+    request = service.request()
+    child = service.held(2)[0]
+    next(worker for worker in workers if child in worker.children).kill()
+    lost = [shard for pid, shard in taken(service) if pid == child][-1]
+    assert finish(service, request) == inline
+    assert repeated(service) == {lost: 2}
+    assert request.runs[0].attempts == 1
+
+
+def test_a_shared_run_resumes_when_its_only_worker_dies(service, inline):
+    service.workers(1, SHARING)
+    service.close_gate("Ranking terms")
+    request = service.request()
+    os.kill(service.held()[0], signal.SIGKILL)
+    lost = taken(service)[-1][1]
+    assert finish(service, request) == inline
+    assert repeated(service) == {lost: 2}
+
+
+def test_a_shard_that_kills_every_worker_ends_the_run(service):
+    workers = service.workers(2, {**SHARING, "runs.max_attempts": 2})
+    service.close_gate("Storing concepts", "die")
+    with pytest.raises(RunError, match="on attempt 2"):
+        service.request().wait(PATIENCE)
+    assert all(service.is_heard(worker, "worker") for worker in workers)
