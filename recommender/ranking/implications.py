@@ -93,7 +93,7 @@ def from_basis(basis: Basis, term_count: int, limit: int, work: Work) -> Implica
     return Implications.concatenate(work.map("reading the basis", unfold, len(shards)))
 
 
-def rules_per_term(context: Context) -> Ints:
+def _rules_per_term(context: Context) -> Ints:
     """How many one-term rules of each source a term may keep."""
     shares = context.buyers.sizes * max(RULE_BUDGET / max(len(context.buyers.values), 1), 0.5)
     return np.clip(shares.astype(np.int64), _LEAST_RULES, _MOST_RULES)
@@ -107,7 +107,7 @@ def from_one_term(
     Each term keeps its strongest rules: many that reach the floor, and a few that do not.
     """
     baskets, buyers = context.baskets, context.buyers
-    limits = np.minimum(rules_per_term(context), context.term_count)
+    limits = np.minimum(_rules_per_term(context), context.term_count)
     is_wide, wide_buyers = _wide_buyers(context)
     reads = np.where(is_wide, _LEAST_RULES, baskets.sizes)[buyers.values]
     costs = np.bincount(buyers.rows, reads, context.term_count).astype(np.int64)
@@ -142,6 +142,15 @@ def from_one_term(
         return _decoded(antecedents, supports, sources, sizes[sizes > 0], codes)
 
     return Implications.concatenate(work.map("counting pairs", count, len(shards)))
+
+
+def terms_at_limit(rules: Implications, context: Context, floors: Ints) -> int:
+    """How many terms ran out of room for one-term rules before they came down to the floor."""
+    premises = np.flatnonzero(rules.source != BASIS)
+    terms = rules.antecedents.take(premises).values
+    is_full = rules.consequents.sizes[premises] == _rules_per_term(context)[terms]
+    weakest = rules.support[rules.consequents.offsets[premises + 1] - 1]
+    return len(np.unique(terms[is_full & (weakest >= floors[rules.source[premises]])]))
 
 
 def _wide_buyers(context: Context) -> tuple[Flags, Words]:

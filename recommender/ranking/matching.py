@@ -131,14 +131,17 @@ class RuleBook:
         return parts[0] if len(parts) == 1 else Items.merge(parts)
 
 
-def best_one_term_rules(context: Context, owned: Ragged, terms: Ints) -> tuple[Ints, Ints]:
-    """(antecedent, support) of the best rule from one of `owned[i]` to `terms[i]`.
+def best_one_term_rules(
+    context: Context, owned: Ragged, rows: Ints, terms: Ints
+) -> tuple[Ints, Ints]:
+    """(antecedent, support) of the best rule from one of `owned[rows[i]]` to `terms[i]`.
 
     They are counted from the purchases. The support is 0 where there is no such rule.
     """
     found = np.zeros((2, len(terms)), np.int64)
     buyers = (context.buyers.offsets, context.buyers.values)
-    _intersect_buyers((owned.offsets, owned.values), terms.astype(np.int32), buyers, found)
+    spans = (owned.offsets[rows], owned.offsets[rows + 1], owned.values)
+    _intersect_buyers(spans, terms.astype(np.int32), buyers, found)
     return found[0], found[1]
 
 
@@ -283,15 +286,16 @@ def _sink(heap: Ints, place: int, size: int, confidences: Floats, best: Ints) ->
 
 @kernel
 def _intersect_buyers(
-    owned: tuple[Ints, Ints], terms: Ints, buyers: tuple[Ints, Ints], found: Ints
+    owned: tuple[Ints, Ints, Ints], terms: Ints, buyers: tuple[Ints, Ints], found: Ints
 ) -> None:
     """Look each buyer of the rarer term up among those of the other, by bisection."""
-    (owned_at, owned_terms), (buyer_at, advertisers) = owned, buyers
+    (starts, ends, owned_terms), (buyer_at, advertisers) = owned, buyers
     for index, term in enumerate(terms):
-        best = 0.0
-        for antecedent in owned_terms[owned_at[index] : owned_at[index + 1]]:
+        best, own_size = 0.0, buyer_at[term + 1] - buyer_at[term]
+        if own_size == 0:
+            continue
+        for antecedent in owned_terms[starts[index] : ends[index]]:
             size = buyer_at[antecedent + 1] - buyer_at[antecedent]
-            own_size = buyer_at[term + 1] - buyer_at[term]
             if size == 0 or own_size / size < best:
                 continue
             rare, common = (antecedent, term) if size < own_size else (term, antecedent)

@@ -13,9 +13,9 @@ from recommender.numeric.kernel import kernel
 from recommender.numeric.work import Work, ranges
 from recommender.ranking.holdout import positions
 
-_MOST_TERMS = 16
+_MOST_TERMS = 10
 # Every term of an antecedent counts as one vote, so weak predictors would only dilute the strong.
-_LEAST_WEIGHT = 1 / 3
+_LEAST_WEIGHT = 0.3
 # A far more popular term gives a confidence near zero at the price of reading all its buyers.
 _MOST_BUYERS_PER_BUYER = 200
 _CELLS_PER_SHARD = 1_000_000

@@ -21,6 +21,7 @@ from recommender.ranking.implications import (
     Implications,
     from_basis,
     from_one_term,
+    terms_at_limit,
 )
 from recommender.ranking.learned import Learned, fit_learned
 from recommender.ranking.matching import Items, RuleBook, best_one_term_rules
@@ -33,8 +34,8 @@ from recommender.ranking.premises import (
     ranking_of,
 )
 from recommender.ranking.quorums import Quorums, count_quorums
-from recommender.ranking.relations import Relations, UnknownTerms, position
-from recommender.ranking.sources import BASIS, QUORUM, SOURCES, STEMS
+from recommender.ranking.relations import Relations, Suggestions, UnknownTerms, position
+from recommender.ranking.sources import BASIS, PAIRS, QUORUM, SOURCES, STEMS
 from recommender.ranking.weights import fit_weights
 
 __all__ = ["METHODS", "SOURCES", "Ranker", "Ranking", "fit_ranker"]
@@ -89,7 +90,7 @@ class Ranker:
             return self.learned.drivers(self.market, basket, term)
         context = self.market.context
         each = Ragged.from_sizes(np.ones(len(basket), np.int64), basket)
-        _, support = best_one_term_rules(context, each, np.full(len(basket), term))
+        _, support = best_one_term_rules(context, each, each.rows, np.full(len(basket), term))
         owned = each.values[support > 0]
         confidences = support[support > 0] / context.buyers.take(owned).sizes
         return [(int(owned[i]), float(confidences[i])) for i in np.lexsort((owned, -confidences))]
@@ -124,18 +125,22 @@ class Ranker:
             rows, premises = short[found.rows], made_premises(found.kinds, found.owned, found.keys)
             offered = Items(rows, found.terms, np.full(len(rows), -1), premises, scores[rows])
             # A co-purchase whose rule missed the list can neither be denied nor put in its order.
-            if "pairs" in self.sources:
-                witnesses = owned.take(found.rows)
-            else:
-                known = found.owned < self.market.context.term_count
-                witnesses = Ragged.from_sizes(known.astype(np.int64), found.owned[known])
-            new = offered[best_one_term_rules(self.market.context, witnesses, found.terms)[1] == 0]
+            new = offered[self._support_of(found, owned) == 0]
             parts.append(new[positions(new.lists(count)) < room[new.rows]])
             room -= np.bincount(new.rows, minlength=count)
             has_more = np.bincount(found.rows, minlength=len(short)) == asked
             short = short[has_more & (room[short] > 0)]
             seen = Items.merge([seen[np.isin(seen.rows, short)], offered[np.isin(rows, short)]])
         return Items.merge(parts) if len(parts) > 1 else items
+
+    def _support_of(self, found: Suggestions, baskets: Ragged) -> Ints:
+        """With any owned term if `pairs` is a source, or else with the one that led there."""
+        context = self.market.context
+        if "pairs" in self.sources:
+            return best_one_term_rules(context, baskets, found.rows, found.terms)[1]
+        is_known = found.owned < context.term_count
+        owned = Ragged.from_sizes(is_known.astype(np.int64), found.owned[is_known])
+        return best_one_term_rules(context, owned, np.arange(len(owned)), found.terms)[1]
 
     def _learned_items(
         self, learned: Learned, baskets: Ragged, depth: int, unknown: UnknownTerms | None
@@ -158,7 +163,7 @@ class Ranker:
             support[places], premises[places] = found.support, found.premises
 
         rest = np.flatnonzero(support < 0)
-        owned, together = best_one_term_rules(market.context, baskets.take(rows[rest]), terms[rest])
+        owned, together = best_one_term_rules(market.context, baskets, rows[rest], terms[rest])
         cues = self.relations.cues(market, baskets, unknown)
         relation = self.relations.between(market, cues, rows[rest], terms[rest])
         buyers = market.context.buyers.take(terms[rest]).sizes
@@ -213,21 +218,27 @@ def fit_ranker(
     book = _fit_book(sample, basis, relations, used, floors if learned is None else None, work)
     if basis is not None:
         floors[BASIS] = max(floors[BASIS], basis.min_support)
-    thresholds: dict[str, int | float] = {
-        f"{name}_min_support": int(floors[SOURCES.index(name)]) for name in used if learned is None
-    }
+    if learned is None and (cut := terms_at_limit(book.implications, market.context, floors)):
+        notes.append(f"{cut:,} terms keep only their strongest one-term rules, to save space.")
     return Ranker(
         market=market,
         method="confidence" if learned is None else "learned",
         sources=used,
         notes=notes,
-        thresholds=thresholds,
+        thresholds=_thresholds(floors, used) if learned is None else {},
         floors=floors,
         book=book,
         relations=relations,
         wording=_fingerprints(market.stems.of_term),
         learned=learned,
     )
+
+
+def _thresholds(floors: Ints, sources: tuple[str, ...]) -> dict[str, int | float]:
+    named = {name: floors[SOURCES.index(name)] for name in sources}
+    if sources != ("basis",):
+        named["small_basket"] = min(floors[PAIRS], floors[QUORUM])
+    return {f"ranking.{name}_min_support": int(floor) for name, floor in named.items()}
 
 
 def _fit_book(

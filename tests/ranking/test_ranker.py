@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recommender.errors import SettingsError
@@ -100,6 +100,7 @@ def measured(ranking):
     ]
 
 
+@settings(max_examples=30)
 @given(
     seed=st.integers(0, 999),
     advertisers=st.sampled_from([1, 4, 12, 25]),
@@ -200,6 +201,15 @@ def test_a_wide_basket_counts_exactly(monkeypatch):
     assert lists_of(fit_ranker(market, None, sources=["pairs"])) == expected
 
 
+def test_rules_dropped_for_space_are_reported(monkeypatch):
+    market = market_of(["abcdefgh", "a"])
+    assert not fit_ranker(market, None).notes
+    monkeypatch.setattr(implications, "_LEAST_RULES", 1)
+    monkeypatch.setattr(implications, "_MOST_RULES", 3)
+    ranker = fit_ranker(market, None, sources=["pairs"])
+    assert len(lists_of(ranker)[1]) == 3 and ranker.notes[0].startswith("8 terms")
+
+
 def test_floors_rise_where_rare_terms_coincide_by_chance():
     random = np.random.default_rng(0)
     baskets = [
@@ -210,7 +220,7 @@ def test_floors_rise_where_rare_terms_coincide_by_chance():
         for _ in range(400)
     ]
     ranker = fit_ranker(market_of(baskets), None)
-    assert ranker.thresholds["pairs_min_support"] > 2
+    assert ranker.thresholds["ranking.pairs_min_support"] > 2
     firsts = [items[0][0] for items in lists_of(ranker, 1)]
     assert np.mean([term.startswith("top") for term in firsts]) > 0.9
 

@@ -22,8 +22,8 @@ def test_strangers_get_labelled_suggestions_best_kinds_first():
         ("stems", f"{yours} has the same stems as shoes red"),
         ("stems", f"{yours} has every stem of shoe"),
         ("stems", f"{yours} has all its stems in big red shoe"),
-        ("ontology", f"{within} falls under clothing"),
         ("ontology", f"{within} falls under footwear"),
+        ("ontology", f"{within} falls under clothing"),
         ("ontology", f'{within} falls under "footwear", as does sandal'),
         ("stems", f'{yours} shares the stem "red" with red hat'),
     ]
