@@ -1,4 +1,8 @@
-"""Who bought every term of a group, for many groups at once."""
+"""What some sorted lists have in common, for many groups of lists at once.
+
+For groups that seldom share a list and often have nothing in common, where giving up early is
+faster than the bit columns that `Holders` builds for overlapping sets of terms.
+"""
 
 import numpy as np
 
