@@ -20,16 +20,18 @@ _SHARES = _SUMS - CONFIDENCE
 BEST_CONFIDENCE, BEST_SUPPORT, QUORUM_SIZE, QUORUM_CONFIDENCE, SECOND_HAND = range(17, 22)
 STEMS, NEW_STEMS, LEAST_COUNT, LEAST_COVER, MEAN_COVER, MOST_COVER, LEAST_DEMAND = range(22, 29)
 SIBLINGS, SIBLING_COVER, SUPPORT = range(29, 32)
+STAPLE_WEIGHTS = slice(32, 34)
 # The tally that is kept for every term while a basket's candidates are gathered.
-TALLY = 32
+TALLY = 34
 _PRIOR, _BACK_WEIGHT, _BACK_CONFIDENCE, _MATCH, _ALIKE, _INSIDE, _AROUND, _CLOSEST = range(8)
 _TALLIES = 8
 # From here on, columns describe the basket and its peers rather than any one of its terms.
 PEERS = TALLY + _ALIKE
-SIZE, UNKNOWN, IS_STORED, BEST_PEER, PEER_MASS, USUAL_SUPPORT = range(40, 46)
-WIDTH = 46
+SIZE, UNKNOWN, IS_STORED, BEST_PEER, PEER_MASS, USUAL_SUPPORT = range(42, 48)
+WIDTH = 48
 
 # These bound the work for one basket, whatever the size of the market.
+_POPULAR = 50
 _PEERS = 64
 _BUYERS_PER_TERM = 300
 _TERMS_PER_STEM = 2_000
@@ -59,9 +61,9 @@ class _Known(NamedTuple):
     quorums: Floats
     lead_strengths: Floats
     supports: Floats
-    popular: Ints
     stem_supports: Floats
     family_sizes: Ints
+    popular: Ints
 
 
 def describe(
@@ -76,7 +78,8 @@ def describe(
     lists += (links.leads, links.terms_of_stem, links.families)  # type: ignore[assignment]
     known = _Known._make(
         [array for part in lists for array in (part.offsets, part.values)]
-        + [getattr(links, name) for name in _Known._fields[2 * len(lists) :]]
+        + [getattr(links, name) for name in _Known._fields[2 * len(lists) : -1]]
+        + [links.staples.terms[:_POPULAR]]
     )
     sizes = np.zeros(len(baskets), np.int64)
     terms = np.empty(len(baskets) * limit, np.int32)
@@ -101,7 +104,9 @@ def describe(
         rows,
     )
     used = sizes.sum()
-    return Ragged.from_sizes(sizes, terms[:used]), rows[:used]
+    candidates = Ragged.from_sizes(sizes, terms[:used])
+    rows[:used, STAPLE_WEIGHTS] = links.staples.scores(baskets, candidates)
+    return candidates, rows[:used]
 
 
 @kernel
@@ -131,12 +136,12 @@ def _describe_baskets(
         extra = extra_stems[extra_at[index] : extra_at[index + 1]]
         if len(basket) + len(extra) == 0 and only < 0:
             continue
-        _mark(known, basket, extra, 1, owned, stem_counts, family_counts)
+        _mark(known, basket, extra, np.int64(1), owned, stem_counts, family_counts)
         peer_count = _find_peers(known, basket, owned, slots, items, keys, peers, whole)
         count = _gather(known, basket, extra, peers[:peer_count], slots, items, tally, whole)
         for place in range(count):
             keys[place] = 0 if owned[items[place]] else tally[place + 1, _PRIOR]
-        _sort_best_last(keys, items, count, limit)
+        _sort_best_last(keys[:count], items, limit)
         while sizes[index] < limit:
             place = count - 1 - sizes[index]
             if only < 0 and (place < 0 or keys[place] <= 0):
@@ -152,7 +157,7 @@ def _describe_baskets(
             used += 1
         for place in range(count):
             slots[items[place]] = 0
-        _mark(known, basket, extra, -1, owned, stem_counts, family_counts)
+        _mark(known, basket, extra, np.int64(-1), owned, stem_counts, family_counts)
 
 
 @kernel
@@ -160,7 +165,7 @@ def _mark(
     known: _Known,
     basket: Ints,
     extra: Ints,
-    sign: int,
+    sign: np.int64,
     owned: Flags,
     stem_counts: Floats,
     family_counts: Ints,
@@ -204,7 +209,7 @@ def _find_peers(
         size = known.basket_at[advertiser + 1] - known.basket_at[advertiser]
         keys[place] = overlaps[advertiser] / size**0.5
         overlaps[advertiser] = 0
-    _sort_best_last(keys, items, count, _PEERS)
+    _sort_best_last(keys[:count], items, len(peers))
 
     found, whole[IS_STORED] = 0, 0
     for place in range(count - 1, max(count - _PEERS, 0) - 1, -1):
@@ -361,10 +366,10 @@ def _describe_wording(
 
 
 @kernel
-def _sort_best_last(keys: Floats, items: Ints, count: int, wanted: int) -> None:
-    """Heapsort the first `count` places, stopping once the `wanted` largest keys are at the end."""
-    parent, size = count // 2, count
-    while size > max(count - wanted, 1):
+def _sort_best_last(keys: Floats, items: Ints, wanted: int) -> None:
+    """Heapsort keys with their items, stopping once the `wanted` largest are at the end."""
+    parent, size = len(keys) // 2, len(keys)
+    while size > max(len(keys) - wanted, 1):
         if parent:
             parent -= 1
             key, item = keys[parent], items[parent]

@@ -10,7 +10,7 @@ from scipy.special import expit
 from recommender.mining.market import Market
 from recommender.numeric.arrays import Floats, Ints, Ragged
 from recommender.numeric.work import Work
-from recommender.ranking.features import PEERS, WEIGHT, describe
+from recommender.ranking.features import PEERS, describe
 from recommender.ranking.holdout import ndcg, positions
 from recommender.ranking.lessons import SHORTLIST, collect_examples
 from recommender.ranking.links import Links, link_terms
@@ -22,7 +22,6 @@ FEWEST_PURCHASES = 100
 _FEWEST_FINDS = 20
 
 _DECAYS = (0.1, 1.0)
-_ANCHORS = (0.0, 0.3, 1.0, 3.0)
 _FOLDS = 3
 _ROWS_PER_BATCH = 16_384
 _MOST_SUSPECTS = 48
@@ -52,7 +51,7 @@ class Learned:
         for first in range(0, len(baskets), per_batch):
             part = np.arange(first, min(first + per_batch, len(baskets)))
             found, rows = describe(market, self.links, baskets.take(part), extra.take(part), limit)
-            log_odds, places = self._log_odds(rows), positions(found)
+            log_odds, places = self._log_odds(found, rows), positions(found)
             order = np.lexsort((found.values, -log_odds, found.rows * limit + places // SHORTLIST))
             table = np.zeros((len(part), limit))
             table[found.rows, places] = expit(log_odds[order], dtype=float)
@@ -63,21 +62,22 @@ class Learned:
         return Ragged.concatenate(lists), np.concatenate(scores)
 
     def drivers(self, market: Market, basket: Ints, term: int) -> list[tuple[int, float]]:
-        """The owned terms that raise a term's score, each with the log odds lost without it.
+        """The owned terms that raise a term's score, with shares that add up to 1.
 
-        What the term owes to its popularity or to similar advertisers is put down to no one term.
+        Each is taken away in turn, and its share follows the log odds that are lost. What the term
+        owes to its popularity or to similar advertisers is put down to no one term.
         """
         suspects = self._suspects(market, basket, term)
         baskets = Ragged.from_sizes(
             np.array([len(basket)] + [len(basket) - 1] * len(suspects)),
             np.concatenate([basket, *(basket[basket != suspect] for suspect in suspects)]),
         )
-        _, rows = describe(market, self.links, baskets, _no_stems(len(baskets)), 1, int(term))
+        found, rows = describe(market, self.links, baskets, _no_stems(len(baskets)), 1, int(term))
         rows[:, PEERS:] = rows[0, PEERS:]
-        log_odds = self._log_odds(rows)
-        losses = log_odds[0] - log_odds[1:]
-        order = np.lexsort((suspects, -losses))
-        return [(int(suspects[at]), float(losses[at])) for at in order if losses[at] > 0]
+        log_odds = self._log_odds(found, rows)
+        losses = np.maximum(log_odds[0] - log_odds[1:], 0, dtype=float)
+        order = np.lexsort((suspects, -losses))[: np.count_nonzero(losses)]
+        return [(int(suspects[at]), float(losses[at] / losses.sum())) for at in order]
 
     def _suspects(self, market: Market, basket: Ints, term: int) -> Ints:
         """The owned terms that are tied to the term: its neighbours first."""
@@ -87,11 +87,12 @@ class Learned:
         ties[near.rows[near.values == term]] += 2
         ties[stems.rows[np.isin(stems.values, market.stems.of_term[term])]] |= 1
         ties[kin.rows[np.isin(kin.values, self.links.families[term])]] |= 1
+        ties |= np.isin(basket, self.links.staples.terms) & (term in self.links.staples.terms)
         closest = np.argsort(-ties, kind="stable")[:_MOST_SUSPECTS]
         return basket[closest[ties[closest] > 0]]
 
-    def _log_odds(self, rows: Floats) -> Floats:
-        return self.network.forward(self.scaling.apply(rows))[1]
+    def _log_odds(self, candidates: Ragged, rows: Floats) -> Floats:
+        return self.network.log_odds(self.scaling.apply(rows), candidates.sizes)
 
 
 def fit_learned(market: Market, work: Work | None = None) -> Learned | None:
@@ -115,29 +116,17 @@ def fit_learned(market: Market, work: Work | None = None) -> Learned | None:
 def _tune(
     examples: Examples, baskets: Ints, folds: Ints, work: Work
 ) -> tuple[Network, dict[str, float]]:
-    """Cross-validate by advertiser, and average the networks of the best setting.
+    """Choose the weight decay by cross-validation over advertisers, and average its networks."""
 
-    The anchor adds the plain regression score back in, which steadies a network with few examples.
-    """
-
-    def try_one(index: int) -> tuple[Network, list[float]]:
+    def try_one(index: int) -> tuple[Network, float]:
         decay, fold = divmod(index, _FOLDS)
-        network = train(examples, baskets[folds != fold], _DECAYS[decay], index, work)
-        held_out = baskets[folds == fold]
-        return network, [_quality(_anchored(network, by), examples, held_out) for by in _ANCHORS]
+        network = train(examples, baskets[folds != fold], _DECAYS[decay], fold, work)
+        return network, _quality(network, examples, baskets[folds == fold])
 
     trials = work.map("training the ranking", try_one, len(_DECAYS) * _FOLDS)
-    quality = np.reshape([trial[1] for trial in trials], (len(_DECAYS), _FOLDS, -1)).mean(axis=1)
-    decay, anchor = divmod(int(quality.argmax()), len(_ANCHORS))
-    network = Network.mean_of([trial[0] for trial in trials[decay * _FOLDS :][:_FOLDS]])
-    chosen = {"decay": _DECAYS[decay], "anchor": _ANCHORS[anchor], "baskets": float(len(baskets))}
-    return _anchored(network, _ANCHORS[anchor]), chosen
-
-
-def _anchored(network: Network, anchor: float) -> Network:
-    linear = network.linear.copy()
-    linear[WEIGHT] += anchor
-    return replace(network, linear=linear)
+    best = int(np.reshape([quality for _, quality in trials], (-1, _FOLDS)).mean(axis=1).argmax())
+    networks = [network for network, _ in trials[best * _FOLDS : (best + 1) * _FOLDS]]
+    return Network.mean_of(networks), {"decay": _DECAYS[best], "baskets": float(len(baskets))}
 
 
 def _quality(network: Network, examples: Examples, baskets: Ints) -> float:

@@ -18,8 +18,8 @@ from recommender.ranking.links import link_terms
 from recommender.ranking.network import Examples
 
 SHORTLIST = 150
-_HIDDEN_SHARE = 0.15
-_STRANGER_SHARE = 0.1
+_HIDDEN_SHARE = 0.12
+_STRANGER_SHARE = 0.15
 _MOST_SPLITS = 8
 _PURCHASES_IN_ALL_SPLITS = 600_000
 _ADVERTISERS_IN_ALL_SPLITS = 16_000

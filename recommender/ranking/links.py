@@ -13,13 +13,17 @@ from recommender.mining.sets import from_pairs
 from recommender.numeric.arrays import Floats, Ints, Ragged, Sparse
 from recommender.numeric.work import Work, ranges
 from recommender.ranking.holdout import positions
+from recommender.ranking.staples import Staples
 from recommender.ranking.weights import NEIGHBOURS, Recipe, regress
 
 # For a usual market, a thin one, and one whose wording says nothing. The network learns their mix.
 RECIPES = (Recipe(50, 5), Recipe(8, 1.5), Recipe(300, 0))
 QUORUM = 10
+# More neighbours are a little more accurate, but in a large market they are most of the model.
+_MOST_NEIGHBOURS = 48
+_LINKS_IN_ALL = 8_000_000
+_FAINTEST_LEAD = 0.003
 _MOST_LEADS = 500
-_MOST_POPULAR = 50
 _TERMS_PER_SHARD = 4_000
 
 
@@ -33,7 +37,7 @@ class Links:
     leads: Ragged  # the terms that each term suggests
     lead_strengths: Floats
     supports: Floats
-    popular: Ints
+    staples: Staples
     terms_of_stem: Ragged  # most bought first
     stem_supports: Floats  # purchases of all the terms with each stem
     families: Ragged  # the ontology families of each term
@@ -46,7 +50,9 @@ def link_terms(market: Market, work: Work) -> Links:
     supports = context.buyers.sizes.astype(np.float32)
     by_stem = stems.transpose(len(market.stems.names))
     families = Ragged.concatenate([_families(ontology) for ontology in market.ontologies])
-    fit = regress(context.baskets, Ragged.concatenate([by_stem, families]), count, RECIPES, work)
+    wording = Ragged.concatenate([by_stem, families])
+    width = int(np.clip(_LINKS_IN_ALL // count, NEIGHBOURS, _MOST_NEIGHBOURS))
+    fit = regress(context.baskets, wording, count, RECIPES, work, width)
     stem_matrix = stems.to_matrix(len(by_stem))
     buyer_matrix = context.buyers.to_matrix(context.advertiser_count, np.int8)
     shards = ranges(np.ones(count, np.int64), _TERMS_PER_SHARD)
@@ -78,7 +84,7 @@ def link_terms(market: Market, work: Work) -> Links:
         leads=leads,
         lead_strengths=lead_strengths,
         supports=supports,
-        popular=np.argsort(-supports, kind="stable")[:_MOST_POPULAR],
+        staples=Staples.fit(context),
         terms_of_stem=Ragged(
             by_stem.offsets, by_stem.values[_strongest_first(by_stem, stem_purchases)]
         ),
@@ -123,7 +129,7 @@ def _quorums(near: Ragged, own_buyers: Sparse, all_buyers: Sparse) -> Floats:
 def _leads(neighbours: Ragged, strengths: Floats) -> tuple[Ragged, Floats]:
     """The links turned round, without the faintest. A term with very many keeps its strongest."""
     count = len(neighbours)
-    clear = strengths * (strengths > 0.1 / NEIGHBOURS)
+    clear = strengths * (strengths > _FAINTEST_LEAD)
     matrix = sparse.csr_array((clear, neighbours.values, neighbours.offsets), (count, count))
     matrix = matrix.T.tocsr()
     for term in np.flatnonzero(np.diff(matrix.indptr) > _MOST_LEADS):

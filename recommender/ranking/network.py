@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
+from recommender.mining.sets import spans
+from recommender.numeric.arrays import Flags, Floats, Ints, Ragged, offsets_of
 from recommender.numeric.work import Work
 
 _UNITS = 32
@@ -16,8 +17,7 @@ _EPOCHS = 4
 _FEWEST_STEPS, _MOST_STEPS = 150, 3_000
 _LEARNING_RATE = 0.01
 _POINTWISE_SHARE = 0.2
-_POWER = 0.6
-_TILE = 64
+_TILE = 50
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,20 @@ class Network:
         )
 
     def forward(self, rows: Floats) -> tuple[Floats, Floats]:
-        """(hidden units, log odds). A row's result does not depend on the rows beside it."""
+        """(hidden units, log odds)."""
         hidden = (_tiles(rows) @ self.inner).reshape(-1, len(self.bias))[: len(rows)]
         hidden += self.bias
         np.maximum(hidden, 0, out=hidden)
         bent, straight = np.einsum("ij,j", hidden, self.outer), np.einsum("ij,j", rows, self.linear)
         return hidden, bent + straight + self.level
+
+    def log_odds(self, rows: Floats, sizes: Ints) -> Floats:
+        """For lists of rows. Each starts a tile, so that it rounds the same in any batch."""
+        starts = offsets_of(-(-sizes // _TILE) * _TILE)
+        places = spans(starts[:-1], sizes)
+        aligned = np.zeros((starts[-1], rows.shape[1]), rows.dtype)
+        aligned[places] = rows
+        return self.forward(aligned)[1][places]
 
 
 @dataclass(frozen=True)
@@ -132,7 +140,7 @@ def _gradients(
     listwise = rival_odds * np.bincount(basket, pull)[basket] - pull * rivals
     pointwise = (odds / (1 + odds) - is_hidden) * stands_for
     # Large advertisers have more to teach, but every advertiser counts alike in the end.
-    importance = hidden_counts[basket] ** -_POWER / len(batch)
+    importance = hidden_counts[basket] ** -0.6 / len(batch)
     slope = ((listwise + _POINTWISE_SHARE * pointwise) * importance).astype(np.float32)
     back = np.outer(slope, network.outer) * (hidden > 0)
     return [

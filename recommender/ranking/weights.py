@@ -62,7 +62,12 @@ def fit_weights(market: Market, work: Work | None = None) -> Sparse:
 
 
 def regress(
-    baskets: Ragged, wording: Ragged, term_count: int, recipes: Sequence[Recipe], work: Work
+    baskets: Ragged,
+    wording: Ragged,
+    term_count: int,
+    recipes: Sequence[Recipe],
+    work: Work,
+    neighbours: int = NEIGHBOURS,
 ) -> Regressions:
     """Fit every term by every recipe. The first recipe also decides which terms are near.
 
@@ -81,7 +86,7 @@ def regress(
 
     def fit_range(index: int) -> Regressions:
         first, count = shards[index].start, len(shards[index])
-        nearest = np.full((count, NEIGHBOURS), -1, np.int32)
+        nearest = np.full((count, neighbours), -1, np.int32)
         _find_neighbours(
             first,
             (rows.offsets, rows.values),
@@ -90,14 +95,14 @@ def regress(
             scale,
             budgets,
             (np.zeros(term_count, np.float32), np.empty(term_count + 1, np.int32)),
-            np.empty(NEIGHBOURS * 2, np.float32),
-            np.empty(NEIGHBOURS * 2, np.int32),
+            np.empty(neighbours * 2, np.float32),
+            np.empty(neighbours * 2, np.int32),
             nearest,
         )
         near = Ragged.from_sizes((nearest >= 0).sum(axis=1), nearest[nearest >= 0])
         weights = np.empty((len(near.values), len(recipes)), np.float32)
         together = np.empty(len(near.values), np.float32)
-        side = NEIGHBOURS + 1
+        side = neighbours + 1
         _regress_terms(
             first,
             (near.offsets, near.values),
