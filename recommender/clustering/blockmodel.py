@@ -119,7 +119,7 @@ class Blocks:
         links, exposure = self._cells()
         rates: Floats = (links + 0.5) / (exposure + 0.5 * exposure.sum() / links.sum())
         if self.kind == COMMUNITIES:
-            return np.where(np.eye(len(self.sizes), dtype=np.bool_), rates[0], rates[1])
+            rates = np.where(np.eye(len(self.sizes), dtype=np.bool_), rates[0], rates[1])
         return rates
 
     def likelihood(self) -> float:
