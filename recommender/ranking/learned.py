@@ -92,7 +92,7 @@ class Learned:
         return basket[closest[ties[closest] > 0]]
 
     def _log_odds(self, candidates: Ragged, rows: Floats) -> Floats:
-        return self.network.log_odds(self.scaling.apply(rows), candidates.sizes)
+        return self.network.log_odds(candidates, self.scaling.apply(rows))
 
 
 def fit_learned(market: Market, work: Work | None = None) -> Learned | None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recommender.mining.sets import spans
 from recommender.numeric.arrays import Flags, Floats, Ints, Ragged, offsets_of
 from recommender.numeric.work import Work
+from recommender.ranking.holdout import positions
 
 _UNITS = 32
 _ROWS_PER_STEP = 1_024
@@ -72,10 +72,10 @@ class Network:
         bent, straight = np.einsum("ij,j", hidden, self.outer), np.einsum("ij,j", rows, self.linear)
         return hidden, bent + straight + self.level
 
-    def log_odds(self, rows: Floats, sizes: Ints) -> Floats:
-        """For lists of rows. Each starts a tile, so that it rounds the same in any batch."""
-        starts = offsets_of(-(-sizes // _TILE) * _TILE)
-        places = spans(starts[:-1], sizes)
+    def log_odds(self, lists: Ragged, rows: Floats) -> Floats:
+        """Of the rows of some lists. Each starts a tile, so that it rounds the same in any batch."""
+        starts = offsets_of(-(-lists.sizes // _TILE) * _TILE)
+        places: Ints = starts[lists.rows] + positions(lists)
         aligned = np.zeros((starts[-1], rows.shape[1]), rows.dtype)
         aligned[places] = rows
         return self.forward(aligned)[1][places]
