@@ -24,6 +24,7 @@ _MOST_UNDER_FLOOR = 100
 _CELLS_PER_SHARD = 20_000_000
 _ONE_TERM_SOURCES = (STEMS, ONTOLOGY, PAIRS)
 _WIDE_BASKET = 4_096
+_READS_OF_ONLY_BUYER = 1_024
 _TERM_BITS = 0x7FFFFFFF
 
 
@@ -245,7 +246,7 @@ def _count_pairs(
     """Count each antecedent's co-purchases, and write its strongest for each one-term source.
 
     A wide basket counts in every support through its bit, but proposes only its first terms:
-    the others would lose to those in a tie by id.
+    the others would lose to those in a tie by id. So does the basket of a term's only buyer.
     """
     (basket_at, basket_terms), (buyer_at, advertisers) = baskets, buyers
     (is_wide, wide_buyers), (signatures, kind_of_key) = wide, keys
@@ -258,6 +259,8 @@ def _count_pairs(
             start, end, step = basket_at[advertiser], basket_at[advertiser + 1], 2
             if is_wide[advertiser]:
                 end, step = min(end, start + limit + 1), 0
+            elif with_pairs and buyer_at[antecedent + 1] - buyer_at[antecedent] == 1:
+                end = min(end, start + limit + _READS_OF_ONLY_BUYER)
             for term in basket_terms[start:end]:
                 touched[count] = term
                 count += counts[term] == 0
@@ -281,7 +284,7 @@ def _count_pairs(
                             kind = min(kind, 0 if kind_of_key[key] == SHARED_STEM else 1)
             if term != antecedent and (with_pairs or kind < 2):
                 heap = heaps[kind]
-                if len(heap) < limit or support >= heap[0] >> 32:
+                if len(heap) < limit or (support << 32 | _TERM_BITS - term) > heap[0]:
                     _offer(heap, limit, support, term)
 
         for kind in range(len(heaps)):

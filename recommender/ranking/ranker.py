@@ -14,8 +14,8 @@ from recommender.mining.rules import Basis
 from recommender.mining.stems import Stems
 from recommender.numeric.arrays import Flags, Ints, Ragged, Words
 from recommender.numeric.work import Work, ranges
+from recommender.ranking.fill import with_counted_pairs, with_suggestions
 from recommender.ranking.floors import lowest_floors, tune_floors
-from recommender.ranking.holdout import positions
 from recommender.ranking.implications import (
     RULE_BUDGET,
     Implications,
@@ -34,7 +34,7 @@ from recommender.ranking.premises import (
     ranking_of,
 )
 from recommender.ranking.quorums import Quorums, count_quorums
-from recommender.ranking.relations import Relations, Suggestions, UnknownTerms, position
+from recommender.ranking.relations import Relations, UnknownTerms, position
 from recommender.ranking.sources import BASIS, PAIRS, QUORUM, SOURCES, STEMS
 from recommender.ranking.weights import fit_weights
 
@@ -47,7 +47,6 @@ _LEAST_COST_PER_SHARD = 100_000
 _LEAST_RULES_PER_GENERATOR = 64
 # The learned order needs no floor, but "1 of the 1 advertisers" is no reason while a better exists.
 _FLOOR_OF_REASONS = 3
-_SPARE_SUGGESTIONS = 16
 
 
 @dataclass(frozen=True)
@@ -102,45 +101,15 @@ class Ranker:
     def _rank(self, baskets: Ragged, depth: int, unknown: UnknownTerms | None) -> Ranking:
         if self.learned is None:
             items = self.book.rank(baskets, depth, self.floors, fill=self.sources != ("basis",))
+            if "pairs" in self.sources:
+                items = with_counted_pairs(self.market.context, items, baskets, depth)
         else:
             items = self._learned_items(self.learned, baskets, depth, unknown)
         if self.relations.uses_stems or self.relations.uses_ontologies:
-            items = self._filled(items, baskets, depth, unknown)
+            items = with_suggestions(self, items, baskets, depth, unknown)
         variants = self._variants(items, baskets, unknown)
         texts = unknown.texts if unknown else []
         return ranking_of(self.market, self.book, items, len(baskets), variants, texts)
-
-    def _filled(
-        self, items: Items, baskets: Ragged, depth: int, unknown: UnknownTerms | None
-    ) -> Items:
-        """Short lists go on with related terms for which there is no purchase evidence."""
-        count = len(baskets)
-        room = depth - np.bincount(items.rows, minlength=count)
-        scores, seen, parts = items.last_scores(count, 0.0), items, [items]
-        short = np.flatnonzero(room > 0)
-        while len(short):
-            owned, asked = baskets.take(short), room[short] + _SPARE_SUGGESTIONS
-            cues = self.relations.cues(self.market, owned, unknown)
-            found = self.relations.suggest(self.market, cues, seen.lists(count).take(short), asked)
-            rows, premises = short[found.rows], made_premises(found.kinds, found.owned, found.keys)
-            offered = Items(rows, found.terms, np.full(len(rows), -1), premises, scores[rows])
-            # A co-purchase whose rule missed the list can neither be denied nor put in its order.
-            new = offered[self._support_of(found, owned) == 0]
-            parts.append(new[positions(new.lists(count)) < room[new.rows]])
-            room -= np.bincount(new.rows, minlength=count)
-            has_more = np.bincount(found.rows, minlength=len(short)) == asked
-            short = short[has_more & (room[short] > 0)]
-            seen = Items.merge([seen[np.isin(seen.rows, short)], offered[np.isin(rows, short)]])
-        return Items.merge(parts) if len(parts) > 1 else items
-
-    def _support_of(self, found: Suggestions, baskets: Ragged) -> Ints:
-        """With any owned term if `pairs` is a source, or else with the one that led there."""
-        context = self.market.context
-        if "pairs" in self.sources:
-            return best_one_term_rules(context, baskets, found.rows, found.terms)[1]
-        is_known = found.owned < context.term_count
-        owned = Ragged.from_sizes(is_known.astype(np.int64), found.owned[is_known])
-        return best_one_term_rules(context, owned, np.arange(len(owned)), found.terms)[1]
 
     def _learned_items(
         self, learned: Learned, baskets: Ragged, depth: int, unknown: UnknownTerms | None

@@ -24,6 +24,8 @@ _ANCESTOR_LEVELS = 4
 # one of 4,000. Each key lists its shortest and most bought terms first.
 _READS_PER_BASKET = 4_000
 _LEAST_READS_PER_KEY = 16
+_MOST_OWNED_PER_KEY = 2_048  # passed over without counting as read
+_OWNED, _LISTED = -1, -2
 
 
 @dataclass(frozen=True)
@@ -280,21 +282,25 @@ def _suggest(
 ) -> int:
     """Fill rows of `found` with (basket, term, owned term, kind, key), and return how many.
 
-    `slots[term]` is -1 for a barred term, or its row in `best` (its last cue, and the owned term,
-    kind and key of its best relation) and in `merits` (that relation's, and the summed closeness).
+    `slots[term]` bars a term, or is its row in `best` (its last cue, and the owned term, kind and
+    key of its best relation) and in `merits` (that relation's, and the summed closeness).
     """
     (cue_at, cue_terms, stem_counts), (sought_at, sought_keys) = cues, sought
     (key_at, key_terms), (listed_at, listed_terms), (reads, room) = terms_of_key, listed, limits
     used = 0
     for row in range(len(room)):
-        _mark(slots, cue_terms[cue_at[row] : cue_at[row + 1]], -1)
-        _mark(slots, listed_terms[listed_at[row] : listed_at[row + 1]], -1)
+        _mark(slots, cue_terms[cue_at[row] : cue_at[row + 1]], _OWNED)
+        _mark(slots, listed_terms[listed_at[row] : listed_at[row + 1]], _LISTED)
         order = [0][:0]
         for cue in range(cue_at[row], cue_at[row + 1]):
             for sought_key in sought_keys[sought_at[cue] : sought_at[cue + 1]]:
-                start = key_at[sought_key]
-                for term in key_terms[start : min(start + reads[row], key_at[sought_key + 1])]:
+                start, left = key_at[sought_key], reads[row]
+                end = min(start + left + _MOST_OWNED_PER_KEY, key_at[sought_key + 1])
+                for term in key_terms[start:end]:
                     slot = slots[term]
+                    left -= slot != _OWNED
+                    if left < 0:
+                        break
                     if slot < 0 or (slot and best[slot, 0] == cue):
                         continue
                     if slot == 0:

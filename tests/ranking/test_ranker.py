@@ -210,12 +210,26 @@ def test_rules_dropped_for_space_are_reported(monkeypatch):
     assert len(lists_of(ranker)[1]) == 3 and ranker.notes[0].startswith("8 terms")
 
 
+def test_a_few_large_accounts_get_each_others_terms(monkeypatch):
+    terms = [f"t{index:03}" for index in range(600)]
+    market = market_of([terms[:300], terms[200:450], terms[250:]])
+    expected = check_reasons(
+        fit_ranker(market, None, sources=["pairs"]), market.context.baskets, 50
+    )
+    monkeypatch.setattr(implications, "_MOST_RULES", 12)
+    found = check_reasons(fit_ranker(market, None, sources=["pairs"]), market.context.baskets, 50)
+    assert (
+        found.terms.sizes.tolist() == [50] * 3
+        and found.terms[0].tolist() == expected.terms[0].tolist()
+    )
+
+
 def test_floors_rise_where_rare_terms_coincide_by_chance():
     random = np.random.default_rng(0)
     baskets = [
         {
             *(f"top{n}" for n in random.integers(25, size=8)),
-            *(f"x{n}" for n in random.integers(900, size=5)),
+            *(f"rare{n}" for n in random.integers(900, size=5)),
         }
         for _ in range(400)
     ]

@@ -84,6 +84,11 @@ def test_a_very_common_stem_costs_linear_space_and_hides_no_close_term():
     assert items[0][0] == "buy w7999 now" and 1_000 < len(items) <= 4_000
 
 
+def test_one_large_account_gets_the_ideas_behind_its_own_terms():
+    market = market_of([[f"pen w{index}" for index in range(500)]], ["pen refill", "tea"])
+    assert [term for term, *_ in lists_of(fit_ranker(market, None))[0]] == ["pen refill"]
+
+
 def test_terms_once_bought_together_are_never_said_to_lack_evidence():
     together = [f"pen w{index:03}" for index in range(200)]
     market = market_of([together[:1], together], [f"pen z{index}" for index in range(5)])
