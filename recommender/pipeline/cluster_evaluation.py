@@ -14,9 +14,9 @@ from recommender.clustering.validation import SIGNIFICANCE, RankSums
 from recommender.errors import NoDataError, SettingsError
 from recommender.numeric.arrays import Ints
 from recommender.numeric.work import Progress, Work
-from recommender.pipeline.cluster_profiles import topic_codes, topic_rows
+from recommender.pipeline.cluster_profiles import topic_rows
 from recommender.pipeline.numerics import numeric_work
-from recommender.pipeline.website_snapshot import METRICS, read_snapshot
+from recommender.pipeline.website_snapshot import METRICS, codes, read_snapshot
 from recommender.pipeline.websites import numbered_clusters
 from recommender.records.websites import (
     Agreement,
@@ -59,7 +59,7 @@ def evaluate_clusters(
         own, degrees = labels[wanted.method], np.diff(graph.adjacency.indptr)
         metrics, tests = _test_metrics(sites, own, degrees, work)
 
-    rows = _score_methods(labels, topic_codes(sites["topic"]))
+    rows = _score_methods(labels, codes(sites["topic"]))
     agreements = tuple(
         Agreement(first, second, scores[0])
         for first, second in combinations(labels, 2)
@@ -139,7 +139,7 @@ def _mean_effect(found: RankSums) -> float | None:
 
 
 def _enriched_topics(labels: Ints, topics: pl.Series) -> tuple[EnrichedTopic, ...]:
-    counts = validation.count_topics(labels, topic_codes(topics))
+    counts = validation.count_topics(labels, codes(topics))
     rows = (
         topic_rows(counts, topics)
         .with_columns(adjusted=validation.enrichment(counts))

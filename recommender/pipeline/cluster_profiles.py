@@ -6,20 +6,14 @@
 import polars as pl
 
 from recommender.clustering.validation import TopicCounts, count_topics
-from recommender.numeric.arrays import Ints
 from recommender.pipeline.job import Tables
-from recommender.pipeline.website_snapshot import METRICS, with_unknown_as_null
+from recommender.pipeline.website_snapshot import METRICS, codes, with_unknown_as_null
 
 _TOP_SITES = 10
 _TOP_TOPICS = 3
 # A campaign's rate in a cluster starts from its average, as if that had earned it so many clicks.
 _PRIOR_CLICKS = 10
 _PRIOR_IMPRESSIONS = 1000  # for a campaign without clicks
-
-
-def topic_codes(topics: pl.Series) -> Ints:
-    """Each topic's place in text order, and -1 for none."""
-    return (topics.rank("dense").fill_null(0).cast(pl.Int32) - 1).to_numpy()
 
 
 def topic_rows(counts: TopicCounts, topics: pl.Series) -> pl.DataFrame:
@@ -41,10 +35,13 @@ def _sums() -> list[pl.Expr]:
 
 def profile_tables(sites: pl.DataFrame, bins: int) -> Tables:
     """`bins` is the length of the adjacency picture's side, along which each cluster is placed."""
-    counts = count_topics(sites["cluster"].fill_null(-1).to_numpy(), topic_codes(sites["topic"]))
+    counts = count_topics(sites["cluster"].fill_null(-1).to_numpy(), codes(sites["topic"]))
     topics = topic_rows(counts, sites["topic"])
-    commonest = (
-        topics.sort(-pl.col("site_count"), "topic")
+    # By sites beyond what chance would give, as the commonest topics are common in every cluster.
+    excess = (pl.col("site_count") * (1 - 1 / pl.col("lift"))).round(6)
+    typical = (
+        topics.filter(excess >= 0)
+        .sort(-excess, -pl.col("site_count"), "topic")
         .group_by("cluster")
         .agg(topics=pl.col("topic").head(_TOP_TOPICS))
     )
@@ -59,7 +56,7 @@ def profile_tables(sites: pl.DataFrame, bins: int) -> Tables:
             site_count=pl.len(),
             top_sites=pl.col("name").head(_TOP_SITES),
         )
-        .join(commonest, on="cluster", how="left")
+        .join(typical, on="cluster", how="left")
         .sort("cluster")
         .with_columns(
             pl.col("topics").fill_null([]),

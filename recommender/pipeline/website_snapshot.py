@@ -81,7 +81,7 @@ def read_snapshot(transaction: Transaction, wanted: WebsiteSettings) -> WebsiteS
     visitors = frames.visitors.join(frames.visits, on="visitor_id", how="semi").sort("name")
     visits = Visits(
         visitor=_positions(frames.visits["visitor_id"], visitors["visitor_id"]),
-        session=(frames.visits["session"].rank("dense").fill_null(0).cast(pl.Int32) - 1).to_numpy(),
+        session=codes(frames.visits["session"]),
         site=_positions(frames.visits["site_id"], sites["site_id"]),
         site_count=sites.height,
         is_placeholder=np.fromiter(map(is_placeholder, visitors["name"]), np.bool_),
@@ -97,8 +97,14 @@ def read_snapshot(transaction: Transaction, wanted: WebsiteSettings) -> WebsiteS
     )
 
 
-def _positions(values: pl.Series, ids: pl.Series) -> Ints:
-    return values.replace_strict(ids, np.arange(len(ids)), return_dtype=pl.Int32).to_numpy()
+def codes(texts: pl.Series) -> Ints:
+    """Each text's place among the distinct ones, in order, and -1 for none."""
+    return _positions(texts, texts.unique().drop_nulls().sort())
+
+
+def _positions(values: pl.Series, among: pl.Series) -> Ints:
+    places = pl.Series(np.arange(len(among), dtype=np.int32))
+    return values.replace_strict(among, places, default=-1, return_dtype=pl.Int32).to_numpy()
 
 
 def _columns(frame: pl.DataFrame) -> Columns:

@@ -1,5 +1,6 @@
 """A websites run: from a snapshot of the events to every result table."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -79,7 +80,7 @@ def _store(
     )
     site_ids, bins = snapshot.site_columns["site_id"], min(PICTURE_BINS, sites["cluster"].count())
     stored = ["site_id", "cluster", "probability", "links", "events", *METRICS]
-    parts = [
+    parts: list[Callable[[], Tables]] = [
         lambda: {"site_cluster": sites.select(stored).sort("site_id")},
         lambda: profile_tables(sites, bins),
         lambda: campaign_tables(sites, pl.DataFrame(snapshot.campaign_columns)),

@@ -31,7 +31,7 @@ class ClusterProfile:
     revenue: float | None
     click_rate: float | None
     revenue_per_thousand: float | None
-    topics: tuple[str, ...]  # the commonest first
+    topics: tuple[str, ...]  # the most over-represented first
     top_sites: tuple[str, ...]  # the most visited first
 
 
