@@ -23,7 +23,7 @@ wheel: .venv/.dev
 	$(BIN)/python -m build --wheel
 
 # One part alone: make bench PARTS=mining. The slow rows too: make bench FLAGS=--full
-PARTS ?= interfaces mining metarules accuracy clustering service
+PARTS ?= interfaces scale mining metarules accuracy clustering service
 bench: .venv/.bench
 	@.ci/system-packages
 	@for part in $(PARTS); do $(BIN)/python -m benchmarks.$$part $(FLAGS) || exit; done

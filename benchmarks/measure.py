@@ -18,7 +18,10 @@ def timed(function, repeat=1):
 
 def peak_megabytes(pid="self"):
     """Linux's high-water mark, which unlike `ru_maxrss` is not inherited from the parent."""
-    status = Path(f"/proc/{pid}/status").read_text()
+    return peak_in(Path(f"/proc/{pid}/status").read_text())
+
+
+def peak_in(status):
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 

@@ -83,6 +83,7 @@ WHERE NOT EXISTS (SELECT 1 FROM purchase WHERE advertiser_id = a.id AND term_id 
 """
 
 # A filter on `advertiser` reaches the index only because the windows partition by its name.
+# SQLite would not pass it through a GROUP BY.
 RECOMMENDATIONS = f"""
 CREATE VIEW recommendations AS
 SELECT r.advertiser, r.rank, t.name AS term, r.score,
@@ -124,26 +125,23 @@ SELECT c.advertiser, t.name AS term,
         ELSE c.previous_rank END AS previous_rank,
     c.rank
 FROM (
-    SELECT advertiser, term_id, max(is_bought) AS is_bought,
-        max(CASE WHEN NOT is_current THEN place END) AS previous_rank,
-        max(CASE WHEN is_current THEN place END) AS position,
-        max(CASE WHEN is_current AND is_bought = 0 THEN open_place END) AS rank
+    SELECT advertiser, term_id, is_bought, row_number() OVER both_runs AS copy,
+        max(CASE WHEN NOT is_current THEN place END) OVER both_runs AS previous_rank,
+        max(CASE WHEN is_current THEN place END) OVER both_runs AS position,
+        max(CASE WHEN is_current AND is_bought = 0 THEN open_place END) OVER both_runs AS rank
     FROM (
-        SELECT *, row_number() OVER (PARTITION BY advertiser, run_id ORDER BY position) AS place,
-            sum(1 - is_bought) OVER (PARTITION BY advertiser, run_id ORDER BY position)
-                AS open_place
+        SELECT *, row_number() OVER list AS place, sum(1 - is_bought) OVER list AS open_place
         FROM (
             SELECT a.name AS advertiser, r.run_id, r.position, r.term_id,
                 r.run_id = {PUBLISHED} AS is_current,
                 CASE WHEN {BOUGHT} THEN 1 ELSE 0 END AS is_bought
             FROM advertiser a JOIN recommendation r ON r.advertiser_id = a.id
             WHERE r.run_id IN ({PUBLISHED}, {PREVIOUS}) AND NOT r.is_blocked
-        ) listed
-    ) placed
-    GROUP BY advertiser, term_id
+        ) listed WINDOW list AS (PARTITION BY advertiser, run_id ORDER BY position)
+    ) placed WINDOW both_runs AS (PARTITION BY advertiser, term_id)
 ) c JOIN term t ON t.id = c.term_id
-WHERE c.is_bought = 1
-    OR {PREVIOUS} IS NOT NULL AND coalesce(c.rank, 0) <> coalesce(c.previous_rank, 0);
+WHERE c.copy = 1 AND (c.is_bought = 1
+    OR {PREVIOUS} IS NOT NULL AND coalesce(c.rank, 0) <> coalesce(c.previous_rank, 0));
 
 CREATE VIEW ranking_model AS
 SELECT run_id, part, data FROM artifact WHERE run_id = {PUBLISHED} AND name = 'model';

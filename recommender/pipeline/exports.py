@@ -50,8 +50,9 @@ def export(
 def _placed(
     database: Database, items: Iterable[Recommendation], campaign: str, ad_group: str
 ) -> Iterator[_Placed]:
-    for advertiser, own in groupby(items, lambda item: item.advertiser):
-        suggested = recommendations.ad_groups(database, str(advertiser))
+    for advertiser, group in groupby(items, lambda item: item.advertiser):
+        own = list(group)
+        suggested = recommendations.ad_groups(database, str(advertiser), [i.term for i in own])
         for item in own:
             in_campaign, in_group = suggested.get(item.term, (None, None))
             yield item, in_campaign or campaign, in_group or ad_group

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import astuple
 from fractions import Fraction
+from functools import partial
 from statistics import fmean
 from typing import Any
 
+from recommender.errors import BudgetError
 from recommender.mining.concepts import count_concepts, mine_concepts
 from recommender.mining.cross_validation import cross_validate
 from recommender.mining.metarules import KindSummary, mine_metarules, summarise_metarules
+from recommender.mining.rules import mine_basis
 from recommender.numeric.work import Progress, Work
 from recommender.pipeline.keyword_snapshot import KeywordSnapshot, current_snapshot
 from recommender.pipeline.keywords import largest_first
@@ -21,7 +24,7 @@ from recommender.settings import Settings, chosen
 from recommender.store import evaluations, recommendations
 from recommender.store.database import Database
 
-_PAPER_SUPPORT = Fraction(15, 1000)
+PAPER_SUPPORT = Fraction(15, 1000)
 
 
 class Studies:
@@ -55,17 +58,16 @@ class Studies:
 
     def evaluate_rules(self, folds: int, seed: int) -> Evaluation[RuleFold]:
         rules = self._settings.rules
-        support = rules.support or _PAPER_SUPPORT
         with self._study() as (snapshot, work):
-            found = cross_validate(
-                snapshot.context,
-                support,
-                rules.confidence,
-                folds=folds,
-                seed=seed,
-                limit=rules.limit,
-                work=work,
-            )
+            context, confidence = snapshot.context, rules.confidence
+            validate = partial(cross_validate, folds=folds, seed=seed, limit=rules.limit, work=work)
+            try:
+                found = validate(context, rules.support or PAPER_SUPPORT, confidence)
+            except BudgetError:
+                if rules.support:
+                    raise
+                fitting = mine_basis(context, None, confidence, budget=rules.budget, work=work)
+                found = validate(context, fitting.min_support, confidence)
         cells = [astuple(fold) for fold in found]
         mean = RuleFold("mean", *(_mean(column) for column in zip(*cells, strict=True)))
         rows = [RuleFold(str(number), *row) for number, row in enumerate(cells, 1)]

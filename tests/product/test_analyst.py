@@ -135,8 +135,8 @@ def test_ads_editor_export(client, shop):
 def test_workbook_export_keeps_text_as_text(client, shop):
     client.export("all.xlsx", n=None, exclude=["boots", "tent"])
     header, *lines = (
-        CalamineWorkbook.from_path("all.xlsx", load_merged_cells=False)
-        .get_sheet_by_index(0)
+        CalamineWorkbook.from_path("all.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
         .to_python()
     )
     assert {line[header.index("term")] for line in lines} == {"=1+1", "@home", "-pegs é"}
