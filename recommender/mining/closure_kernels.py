@@ -47,21 +47,18 @@ class Tally(NamedTuple):
     state: Any  # one STATE
     histogram: Ints  # the sets and cells of each level
     intent: Ints  # the terms of the current set
-    listed: Ints  # the size and support of each set
-    written: Ints  # and its terms
+    out: Ints  # the listed sets' terms from the front, and sizes and supports from the back
 
 
 @kernel
-def record(tally: Tally, support: int, size: int) -> None:
+def record(state: Any, histogram: Ints, intent: Ints, out: Ints, support: int, size: int) -> None:
     """Count a closed set, list it while there is room, and raise the level if need be."""
-    state, histogram = tally.state[0], tally.histogram
     if state.listing:
-        if state.listed < len(tally.listed) and state.written + size <= len(tally.written):
-            tally.listed[state.listed, 0], tally.listed[state.listed, 1] = size, support
+        start, state.listed, state.written = state.written, state.listed + 1, state.written + size
+        if state.written + 2 * state.listed <= len(out):
+            out[-2 * state.listed], out[1 - 2 * state.listed] = support, size
             for place in range(size):
-                tally.written[state.written + place] = tally.intent[place]
-        state.listed += 1
-        state.written += size
+                out[np.uint64(start + place)] = intent[place]
     level = len(histogram) - 1
     level = min(level, support) if support < state.last_support else level
     level = min(level, size) if size < state.last_terms else level
@@ -273,8 +270,9 @@ def _to_bits(table: Table, spare: int) -> tuple[Ints, Ints]:
             heaviest |= weight
         width += (copies + 63) >> 6
         shift += 2
+    width = ((width + 6) & -8) + 1 if width > 4 else width  # one word, then whole vectors
     bits = np.empty((len(terms) + 1 + spare, width), np.int64)
-    shifts = np.empty(width, np.int64)
+    shifts = np.zeros(width, np.int64)
     for column in range(len(terms) + 1):
         for word in range(width):
             bits[column, word] = -(column == len(terms))
@@ -313,20 +311,24 @@ def _walk(table: Table, support: int, size: int, tally: Tally, stop: Flags) -> N
     """Record a table's closed set and all that extend it.
 
     Invariant: a frame's candidates are distinct, ascend in support and lie within no excluded
-    column, so each is the extent of a new closed set. Excluded columns are never copied.
+    column, so each is the extent of a new closed set. A column's sketch is the union of its words:
+    one column can lie within another only if its sketch does, and sketches compare many at a time.
     """
-    state, intent, terms = tally.state[0], tally.intent, table.terms
+    state, histogram, intent, out = tally.state[0], tally.histogram, tally.intent, tally.out
+    terms = table.terms
     count = len(terms)
     bits, shifts = _to_bits(table, 3 * count + 1)
     width = len(shifts)
     columns = np.empty(len(bits), _COLUMN)
-    order = np.empty(len(bits), np.int64)
+    order, sketches = np.empty(len(bits), np.int64), np.empty(len(bits), np.int64)
     frames = np.empty(count + 2, _FRAME)
     # The table's own set is the full column, which sits between the excluded and the candidates.
     for column in range(count + 1):
-        order[column + (column >= table.first)] = column
+        place = table.first if column == count else column + (column >= table.first)
+        order[place], sketches[place] = column, 0
+        for word in range(width):
+            sketches[place] |= bits[column, word]
         columns[column].support, columns[column].terms = support, column < count
-    order[table.first] = count
     frame = frames[0]
     frame.start, frame.next, frame.end, frame.free = 0, table.first, count + 1, count + 1
     frame.terms, frame.reach = size, size + count - table.first
@@ -334,12 +336,12 @@ def _walk(table: Table, support: int, size: int, tally: Tally, stop: Flags) -> N
     while True:
         while True:
             frame = frames[depth]
-            if frame.next == frame.end or frame.reach < state.min_terms:
-                depth -= 1
-                if depth <= 0:
-                    return
-                continue
             start, taken, end, free = frame.start, frame.next, frame.end, frame.free
+            if taken == end or frame.reach < state.min_terms:
+                if depth == 0:
+                    return
+                depth -= 1
+                continue
             if free + end - start > len(order):
                 break
             if state.effort_left < 0 or stop[0]:
@@ -347,7 +349,7 @@ def _walk(table: Table, support: int, size: int, tally: Tally, stop: Flags) -> N
             extent = order[taken]
             support, min_support = columns[extent].support, state.min_support
             size = frame.terms + columns[extent].terms
-            frame.next += 1
+            frame.next = taken + 1 if depth else end
             frame.reach -= columns[extent].terms
             if support < min_support:
                 continue
@@ -357,93 +359,106 @@ def _walk(table: Table, support: int, size: int, tally: Tally, stop: Flags) -> N
             # Narrow the later candidates to this extent. The full ones close the set.
             top, reach = free, 0
             for place in range(taken + 1, end):
-                other = order[place]
-                shared = 0
-                for word in range(width):
-                    both = bits[extent, word] & bits[other, word]
-                    bits[top, word] = both
-                    shared += count_ones(both) << shifts[word]
+                other = np.uint32(order[np.uint64(place)])
+                shared = count_ones(bits[extent, 0] & bits[other, 0]) << shifts[0]
+                for word in range(1, width):
+                    shared += count_ones(bits[extent, word] & bits[other, word]) << shifts[word]
                 if shared == support:
                     if state.listing:
                         _unfold(columns, terms, intent, size, other)
                     size += columns[other].terms
                     continue
                 new = columns[top]
-                new.support, new.terms, new.origin, new.twin = (
-                    shared,
-                    columns[other].terms,
-                    other,
-                    -1,
-                )
+                new.support, new.terms = shared, columns[other].terms
+                new.origin, new.twin = other, -1
                 top += shared >= min_support
                 reach += new.terms * (shared >= min_support)
-            state.effort_left -= 20 + (end - taken) * (2 + width // 8)
+            state.effort_left -= 30 + (end - taken) * (2 + width // 4)
             if size >= state.min_terms:
-                record(tally, support, size)
-            if top == free or size + reach < state.min_terms:
-                if depth:
-                    continue
-                return
+                record(state, histogram, intent, out, support, size)
 
-            # Weeding the excluded columns pays only when several candidates will meet them.
-            first = free
-            for place in range(start, taken):
-                other, shared = order[place], support
-                if top - free > 2:
-                    shared = 0
-                    for word in range(width):
-                        shared += count_ones(bits[extent, word] & bits[other, word]) << shifts[word]
-                order[first] = other
-                first += shared >= min_support
-
-            # Insert each candidate by support, unless it has a twin or an excluded column holds it.
-            last = first
+            # Insert each by support, unless an excluded column holds it or it has a twin.
+            first = last = free + taken - start
             for column in range(free, top):
-                new = columns[column]
+                if size + reach < state.min_terms:
+                    break
+                new, sketch, suspects = columns[column], 0, 0
+                origin = new.origin
+                for word in range(width):
+                    bits[column, word] = bits[extent, word] & bits[origin, word]
+                    sketch |= bits[column, word]
+                for place in range(start, taken):
+                    suspects += sketch & ~sketches[np.uint64(place)] == 0
+                place = taken
+                while suspects and width > 1:
+                    place -= 1
+                    if sketch & ~sketches[place] == 0:
+                        if _lies_within(bits, column, order[place]):
+                            break
+                        suspects -= 1
+                state.effort_left -= 10 + (taken - start) // 4 + last - first
+                if suspects:
+                    reach -= new.terms
+                    continue
                 place = last
                 while place > first and columns[order[place - 1]].support > new.support:
                     place -= 1
-                holder = -1
-                rival = place
-                while holder < 0 and rival > free:
-                    rival -= 1
-                    if rival >= first and columns[order[rival]].support < new.support:
-                        rival = first
-                        continue
-                    other, word = order[rival], 0
-                    while word < width and not bits[column, word] & ~bits[other, word]:
-                        word += 1
-                    holder = other if word == width else -1
-                if holder < 0:
+                for rival in range(place - 1, first - 1, -1):
+                    twin = columns[order[rival]]
+                    if twin.support < new.support:
+                        break
+                    if sketch == sketches[rival] and _lies_within(bits, column, order[rival]):
+                        new.twin, twin.twin, place = twin.twin, column, -1
+                        twin.terms += new.terms
+                        break
+                if place >= 0:
                     for later in range(last, place, -1):
-                        order[later] = order[later - 1]
-                    order[place] = column
+                        order[later], sketches[later] = order[later - 1], sketches[later - 1]
+                    order[place], sketches[place] = column, sketch
                     last += 1
-                elif rival >= first:
-                    new.twin, columns[holder].twin = columns[holder].twin, column
-                    columns[holder].terms += new.terms
-                else:
-                    reach -= new.terms
-            state.effort_left -= (taken - start) * (2 + width // 8) + (top - free) * (last - free)
-            if depth == 0:
-                frame.next = frame.end
+            if last == first or size + reach < state.min_terms:
+                continue
+
+            # A lone candidate needs no excluded column, and weeding them pays only for several.
+            kept = first
+            if last - first > 2:
+                for place in range(taken - 1, start - 1, -1):
+                    other = np.uint32(order[np.uint64(place)])
+                    sketch = bits[extent, 0] & bits[other, 0]
+                    shared = count_ones(sketch) << shifts[0]
+                    for word in range(1, width):
+                        both = bits[extent, word] & bits[other, word]
+                        shared += count_ones(both) << shifts[word]
+                        sketch |= both
+                    order[kept - 1], sketches[kept - 1] = other, sketch
+                    kept -= shared >= min_support
+                state.effort_left -= (taken - start) * (2 + width // 4)
+            elif last - first == 2:
+                kept = free
+                for place in range(taken - start):
+                    order[np.uint64(free + place)] = order[np.uint64(start + place)]
+                    sketches[np.uint64(free + place)] = sketches[np.uint64(start + place)]
             depth += 1
             frame = frames[depth]
-            frame.start, frame.next, frame.end, frame.free = free, first, last, max(top, last)
+            frame.start, frame.next, frame.end, frame.free = kept, first, last, max(top, last)
             frame.terms, frame.reach = size, size + reach
-        bits, columns, order = _doubled(bits, columns, order)
+        old_bits, old_columns, old_order, old_sketches = bits, columns, order, sketches
+        room = 2 * len(order)
+        bits, columns = np.empty((room, width), np.int64), np.empty(room, _COLUMN)
+        order, sketches = np.empty(room, np.int64), np.empty(room, np.int64)
+        for column in range(free):
+            columns[column] = old_columns[column]
+            order[column], sketches[column] = old_order[column], old_sketches[column]
+            for word in range(width):
+                bits[column, word] = old_bits[column, word]
 
 
 @kernel
-def _doubled(bits: Ints, columns: Any, order: Ints) -> tuple[Ints, Any, Ints]:
-    more_bits = np.empty((2 * len(order), bits.shape[1]), np.int64)
-    more_columns = np.empty(2 * len(order), _COLUMN)
-    more_order = np.empty(2 * len(order), np.int64)
-    for column in range(len(order)):
-        more_columns[column], more_order[column] = columns[column], order[column]
-        for word in range(bits.shape[1]):
-            more_bits[column, word] = bits[column, word]
-    return more_bits, more_columns, more_order
+def _lies_within(bits: Ints, column: int, other: int) -> bool:
+    word = 0
+    while word < bits.shape[1] and not bits[column, word] & ~bits[other, word]:
+        word += 1
+    return bool(word == bits.shape[1])
 
 
 @kernel
@@ -453,7 +468,7 @@ def _suits_bits(table: Table) -> bool:
     length = table.offsets[rows] / max(rows, 1)
     as_bits = (columns - table.first) * columns * (2 + rows / 256)
     as_tables = 50_000 + (columns - table.first) * 1500 + 2 * rows * length * length
-    return as_bits < as_tables
+    return bool(rows <= 256 or as_bits < as_tables)
 
 
 @kernel
@@ -498,12 +513,12 @@ def search_branches(
         child, support, child_size = close(child, tally.intent, size, state)
         if support == 0:
             continue
-        if len(child.weights) > 128:
+        if len(child.weights) > 64:
             child = merge(child)
         if _suits_bits(child):
             _walk(child, support, child_size, tally, stop)
             continue
         if child_size >= state.min_terms:
-            record(tally, support, child_size)
+            record(state, tally.histogram, tally.intent, tally.out, support, child_size)
         return place, child, child_size
     return len(branches), table, size

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -161,7 +161,7 @@ class _Search:
         self._level = max(self._level, lowest_level(self._histogram, most))
         return self._effort <= self._allowance.effort and self._level < len(self._histogram)
 
-    def _state(self, histogram: Ints, effort: int, listing: bool) -> np.recarray:
+    def _state(self, histogram: Ints, effort: int, listing: bool) -> Any:
         state = np.zeros(1, kernels.STATE)
         state["level"] = self._level
         state["min_support"], state["min_terms"] = (min(side, UNBOUNDED) for side in self.band)
@@ -178,17 +178,17 @@ class _Search:
     ) -> _Outcome:
         states = self._state(histogram, effort, listing=room > 0)
         state = states[0]
-        listed, written = np.empty((room, 2), np.int32), np.empty(room, np.int32)
-        tally = Tally(states, histogram.copy(), self._intent.copy(), listed, written)
+        out = np.empty(room, np.int32)
+        tally = Tally(states, histogram.copy(), self._intent.copy(), out)
         if with_top and self._support and self._size >= state["min_terms"]:
-            kernels.record(tally, self._support, self._size)
+            kernels.record(state, tally.histogram, tally.intent, out, self._support, self._size)
         if len(branches):
             self._descend(self._table, self._rows_of, branches, self._size, tally)
-        needed = int(max(state["listed"], state["written"]))
+        needed = int(2 * state["listed"] + state["written"])
         if needed > room and state["effort_left"] >= 0 and not self._work.stop[0]:
             return self._shard(branches, with_top, histogram, effort, needed)
 
-        sizes, support = listed[: state["listed"] if needed <= room else 0].T
+        sizes, support = out[::-1][: 2 * state["listed"] if needed <= room else 0].reshape(-1, 2).T
         counts = tally.histogram - histogram
         levels = np.flatnonzero(counts[:, 0])
         return _Outcome(
@@ -196,7 +196,7 @@ class _Search:
             int(state["level"]),
             levels,
             counts[levels],
-            ClosedSets(sorted_rows(sizes, written[: sizes.sum()]), support.astype(np.int64)),
+            ClosedSets(sorted_rows(sizes, out[: sizes.sum()]), support.astype(np.int64)),
         )
 
     def _descend(

@@ -99,7 +99,7 @@ class Iceberg:
         return np.asarray(np.searchsorted(-self.support, -support, side="right"))
 
     def cut(self, min_support: int) -> Iceberg:
-        kept = np.arange(self.count_from(min_support))
+        kept = np.arange(int(self.count_from(min_support)))
         if len(kept) == len(self):
             return self
         sets = ClosedSets(self.terms.take(kept), self.support[kept])

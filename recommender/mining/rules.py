@@ -80,7 +80,7 @@ class Basis:
             len(shards),
         )
         expected = np.concatenate([np.zeros(0), *buyers]) / context.advertiser_count
-        return self.confidence[rules] / expected
+        return np.asarray(self.confidence[rules] / expected)
 
 
 def mine_basis(
@@ -149,7 +149,7 @@ def _mine(
     copies = np.bincount(closure, minlength=len(above))[above.rows]
     floor.count(support[above.values], copies, copies * sizes[above.values])
 
-    closed = np.arange(iceberg.count_from(floor.support))
+    closed = np.arange(int(iceberg.count_from(floor.support)))
     kept = np.flatnonzero(closure < len(closed))
     generators, closure = generators.take(kept), closure[kept]
     above = _keep(above, above.values < len(closed))
