@@ -1,47 +1,93 @@
 """A tour on synthetic data, in a database of its own."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from recommender.cli.output import Format, bar, say, show
 from recommender.cli.recommendations import show_recommendations
+from recommender.cli.websites import show_profiles
 from recommender.records.keywords import Sector
+from recommender.records.websites import Placement
+
+if TYPE_CHECKING:
+    from recommender.client import Client
 
 _DATABASE = Path("recommender-demo.db")
+_REPORT = Path("recommender-demo.html")
+# `auto` would fill its budget with rules, which takes longer and shows nothing more.
+_SETTINGS = {"rules.min_support": 12}
+_CAMPAIGN = "spring-sale"
 
 
 def demo() -> None:
-    """Run everything on a synthetic market, in ./recommender-demo.db."""
+    """Run everything on synthetic data, in ./recommender-demo.db, and write a report."""
     from recommender.client import Client
-    from recommender.pipeline.demo_data import market_inputs
     from recommender.settings import Settings
 
     for suffix in ("", "-wal", "-shm"):
         Path(f"{_DATABASE}{suffix}").unlink(missing_ok=True)
     url = f"sqlite:///{_DATABASE}"
+    say(f"All of this data is synthetic. It goes into {_DATABASE}.", is_data=True)
     # Plain defaults: the user's own settings, and so their own database, play no part.
-    with Client(url, settings=Settings(), progress=bar.update) as client:
-        purchases, ideas, ontology = market_inputs()
-        say(f"Loading a synthetic market of {purchases.height:,} purchases into {_DATABASE}.")
-        client.load_purchases(purchases)
-        client.load_ideas(ideas)
-        client.load_ontology(ontology, name="products")
-        client.recompute()
-
-        say("\nThe largest market sectors", is_data=True)
-        sectors = client.sectors(n=5)
-        show(Sector, sectors, Format.table, ["name", "advertiser_count", "term_count", "density"])
-        advertiser = sectors[0].advertisers[0]
-        items = client.recommend(advertiser, 5)
-        say(f"\nKeywords for {advertiser}", is_data=True)
-        show_recommendations(items)
+    with Client(url, settings=Settings().override(_SETTINGS), progress=bar.update) as client:
+        steps = [*_keywords(client), *_websites(client)]
+        client.report(_REPORT)
+    commands = "\n".join(f"  recommender {step}" for step in steps)
     say(
         f"""
+Wrote {_REPORT}. Open it in a browser.
+
 Try next:
   export RECOMMENDER_DATABASE_URL={url}
-  recommender explain "{advertiser}" "{items[0].term}"
-  recommender gap "{advertiser}"
-  recommender export upload.csv "{advertiser}"
+{commands}
 Then unset that variable, and load your own files:
-  recommender load purchases FILE --advertiser NAME""",
+  recommender load purchases FILE --advertiser NAME
+  recommender recompute""",
         is_data=True,
     )
+
+
+def _keywords(client: Client) -> list[str]:
+    """Show some results, and return commands to try on them."""
+    from recommender.pipeline.demo_data import market_inputs
+
+    purchases, ideas, ontology = market_inputs()
+    client.load_purchases(purchases)
+    client.load_ideas(ideas)
+    client.load_ontology(ontology, name="products")
+    client.recompute("keywords")
+    client.evaluate_metarules()
+
+    say(f"\nThe largest market sectors in {purchases.height:,} purchases", is_data=True)
+    sectors = client.sectors(n=5)
+    show(Sector, sectors, Format.table, ["name", "advertiser_count", "term_count", "density"])
+    advertiser = sectors[0].advertisers[0]
+    items = client.recommend(advertiser, 5)
+    say(f"\nKeywords for {advertiser}", is_data=True)
+    show_recommendations(items)
+    return [
+        f'explain "{advertiser}" "{items[0].term}"',
+        f'gap "{advertiser}"',
+        f'export upload.csv "{advertiser}" --campaign Search --ad-group Ideas',
+        f'report client.html --advertiser "{advertiser}"',
+        "evaluate ranking",
+    ]
+
+
+def _websites(client: Client) -> list[str]:
+    from recommender.pipeline.demo_data import visit_inputs
+
+    events, sites = visit_inputs()
+    client.load_events(events)
+    client.load_sites(sites)
+    client.recompute("websites")
+
+    say(f"\nThe largest clusters of websites in {events.height:,} visits", is_data=True)
+    profiles = client.cluster_profiles()
+    show_profiles(profiles[:5])
+    say(f"\nNew sites for the campaign {_CAMPAIGN}", is_data=True)
+    columns = ["rank", "site", "cluster", "lift", "topic"]
+    show(Placement, client.placements(_CAMPAIGN, 3), Format.table, columns)
+    return [f"similar {profiles[0].top_sites[0]}", f"placements {_CAMPAIGN}"]

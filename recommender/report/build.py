@@ -1,0 +1,101 @@
+"""One HTML file that needs no network, from one moment's published results."""
+
+import base64
+import hashlib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib.style
+
+from recommender.errors import NoDataError
+from recommender.numeric.work import Progress
+from recommender.outputs import replacing
+from recommender.records.runs import Publication
+from recommender.report import evaluations, recommendations, rules, sectors, websites
+from recommender.report.discretion import Names
+from recommender.report.figures import PALETTE
+from recommender.report.lattice import LETTERS
+from recommender.report.tables import shortened
+from recommender.store import report_keywords
+from recommender.store.database import Database, Queries, now
+from recommender.store.names import require_advertiser
+from recommender.store.recommendations import published_run
+
+
+def write_report(
+    database: Database, path: Path, advertiser: str | None, progress: Progress
+) -> None:
+    """With `advertiser`, the report is fit to send to that client."""
+    with replacing(path) as draft:
+        # A user's own Matplotlib settings must not change the pictures' size or need TeX.
+        with database.snapshot() as snapshot, matplotlib.style.context("default"):
+            published = {
+                one.kind: one
+                for one in snapshot.records(Publication, "publications")
+                if one.run_id is not None
+            }
+            if advertiser is not None:
+                template, content = "client.html", _for_client(snapshot, advertiser)
+            elif published:
+                template, content = "market.html", _for_operator(snapshot, published, progress)
+            else:
+                raise NoDataError("No results are published yet. Run `recommender recompute`.")
+        progress("Writing the report", 0, 0)
+        draft.write_bytes(_render(template, published=published, **content).encode())
+
+
+def _for_client(queries: Queries, advertiser: str) -> dict[str, Any]:
+    term_count = require_advertiser(queries, advertiser)
+    published_run(queries)
+    others = Names(set(report_keywords.advertiser_names(queries)) - {advertiser})
+    return {
+        "advertiser": advertiser,
+        "term_count": term_count,
+        "recommendations": recommendations.of_client(queries, advertiser, others),
+        "sectors": sectors.of_client(queries, advertiser, others),
+    }
+
+
+def _for_operator(
+    queries: Queries, published: dict[str, Publication], progress: Progress
+) -> dict[str, Any]:
+    content: dict[str, Any] = {"findings": evaluations.latest(queries), "runs": {}}
+    if "keywords" in published:
+        run = content["runs"]["keywords"] = published_run(queries)
+        progress("Drawing sectors", 0, 0)
+        content["sectors"] = sectors.of_everyone(queries, run.counts.get("sectors", 0))
+        content["recommendations"] = recommendations.of_everyone(queries, progress)
+        progress("Choosing rules", 0, 0)
+        content["rules"] = rules.strongest_rules(queries, run.counts.get("rules", 0))
+        content["metarules"] = rules.strongest_metarules(queries, run.counts.get("metarules", 0))
+    if "websites" in published:
+        run = content["runs"]["websites"] = published_run(queries, "websites")
+        progress("Drawing clusters", 0, 0)
+        content["websites"] = websites.describe(queries, run)
+    return content
+
+
+def _render(template: str, **content: Any) -> str:
+    folder = files(__package__)
+    script = (folder / "script.js").read_text("utf-8")
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, ""),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters.update(count="{:,}".format, short=shortened)
+    pages.globals.update(
+        letters=LETTERS, band_rows=sectors.BAND_ROWS, band_columns=sectors.BAND_COLUMNS
+    )
+    return pages.get_template(template).render(
+        made_at=now(),
+        palette=PALETTE,
+        style=(folder / "style.css").read_text("utf-8"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        **content,
+    )

@@ -1,0 +1,79 @@
+"""The strongest rules and metarules, without their near-copies."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from recommender.records.keywords import Metarule, Rule
+from recommender.report.tables import Column, Listing, Phrase, Table
+from recommender.store import report_keywords
+from recommender.store.database import Queries
+
+_SHOWN = 100
+_KILOBYTES = 300
+_RULES_READ, _METARULES_READ_OF_A_KIND = 10_000, 200
+_METARULES_OF_A_KIND = 25
+
+_MEASURES = (
+    Column("Confidence", "share", "The share of those who buy the left side that buy the right"),
+    Column("Support", "count", "Advertisers who buy both sides"),
+)
+AnyRule = TypeVar("AnyRule", Rule, Metarule)
+
+
+def _varied(rules: Iterable[AnyRule]) -> Iterator[AnyRule]:
+    """Those that have more than half of their terms in no earlier one."""
+    seen: set[str] = set()
+    for rule in rules:
+        left = [rule.antecedent] if isinstance(rule.antecedent, str) else rule.antecedent
+        terms = {*left, *(rule.consequent or ())}
+        if rule.consequent and 2 * len(terms - seen) > len(terms):
+            seen |= terms
+            yield rule
+
+
+def _listing(table: Table, total: int, command: str) -> Listing:
+    note = (
+        f"These are {len(table):,} of {total:,}: the strongest, without near-copies or very long "
+        f"ones. `recommender {command}` lists all."
+    )
+    return Listing(table, note if len(table) < total else "")
+
+
+def strongest_rules(queries: Queries, total: int) -> Listing:
+    columns = (
+        Column("Those who buy", "phrase"),
+        Column("Also buy", "phrase"),
+        *_MEASURES,
+        Column("Lift", "decimal", "Confidence over the share of all advertisers who buy the right"),
+    )
+    chosen = islice(_varied(report_keywords.strongest_rules(queries, _RULES_READ)), _SHOWN)
+    rows = (
+        (
+            Phrase(terms=rule.antecedent) if rule.antecedent else Phrase("Any advertiser"),
+            Phrase(terms=rule.consequent),
+            rule.confidence,
+            rule.support,
+            rule.lift,
+        )
+        for rule in chosen
+    )
+    return _listing(Table(columns, _KILOBYTES).fill(rows), total, "rules")
+
+
+def strongest_metarules(queries: Queries, total: int) -> Listing:
+    columns = (
+        Column("Those who buy", "phrase"),
+        Column("Also buy", "phrase"),
+        Column("Kind", "text"),
+        *_MEASURES,
+    )
+    counts: Counter[str] = Counter()
+    rows = []
+    for rule in _varied(report_keywords.strongest_metarules(queries, _METARULES_READ_OF_A_KIND)):
+        counts[rule.kind] += 1
+        if counts[rule.kind] <= _METARULES_OF_A_KIND:
+            sides = Phrase(terms=[rule.antecedent]), Phrase(terms=rule.consequent or ())
+            rows.append((*sides, rule.kind.replace("_", " "), rule.confidence, rule.support))
+    return _listing(Table(columns, _KILOBYTES).fill(rows[:_SHOWN]), total, "metarules")

@@ -1,0 +1,136 @@
+"""Market sectors: the sorted purchase matrix, and a closer look at each of the largest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recommender.blocking import Blocklist
+from recommender.numeric.arrays import Flags, Ints
+from recommender.report import figures
+from recommender.report.discretion import Names
+from recommender.report.lattice import Diagram, diagram
+from recommender.report.tables import Column, Listing, Phrase, Table, first_of
+from recommender.store import report_keywords
+from recommender.store.database import Queries
+from recommender.store.recommendations import blocks_of
+from recommender.store.report_keywords import SectorSize
+
+BAND_ROWS, BAND_COLUMNS = 28, 40
+_DRAWN, _LISTED = 20, 500
+_SAMPLE = 1000
+_TERMS_IN_A_PANEL, _TERMS_IN_A_ROW = 12, 5
+
+
+@dataclass(frozen=True)
+class Term:
+    text: str
+    share: float  # of the sector's advertisers
+    is_own: bool
+
+
+@dataclass(frozen=True)
+class Panel:
+    sector: SectorSize
+    name: str
+    terms: list[Term]
+    lattice: Diagram | None
+    sampled: int  # the advertisers that the lattice counts
+
+
+@dataclass(frozen=True)
+class Sectors:
+    panels: list[Panel]
+    total: int
+    matrix: str | None = None
+    listing: Listing | None = None
+
+
+def of_everyone(queries: Queries, total: int) -> Sectors:
+    listed = report_keywords.sectors(queries, None, _LISTED)
+    if not listed:
+        return Sectors([], 0)
+    terms = report_keywords.most_bought(queries, [one.sector_id for one in listed], BAND_COLUMNS)
+    drawn = listed[:_DRAWN]
+    members = report_keywords.member_samples(queries, [one.sector_id for one in drawn], _SAMPLE)
+    panels, rows, columns = [], [], []
+    for sector in drawn:
+        buyers, advertisers = terms[sector.sector_id], members[sector.sector_id]
+        bought = _matrix(queries, advertisers, list(buyers))
+        panels.append(_panel(sector, sector.name, buyers, bought, set()))
+        fullest_first = np.argsort(-bought.sum(axis=1), kind="stable")
+        rows += _stretched([advertisers[row] for row in fullest_first], BAND_ROWS)
+        columns += _stretched(list(buyers), BAND_COLUMNS)
+    matrix = figures.purchase_matrix(_matrix(queries, rows, columns), len(drawn))
+    return Sectors(panels, total, matrix, _listing(listed, terms, total))
+
+
+def of_client(queries: Queries, advertiser: str, others: Names) -> Sectors:
+    """There is no matrix, as each of its rows is one advertiser's portfolio."""
+    drawn = report_keywords.sectors(queries, advertiser, _DRAWN)
+    ids = [sector.sector_id for sector in drawn]
+    terms = report_keywords.most_bought(queries, ids, BAND_COLUMNS)
+    members = report_keywords.member_samples(queries, ids, _SAMPLE)
+    blocked = Blocklist(blocks_of(queries, advertiser))
+    panels = []
+    for sector in drawn:
+        top = terms[sector.sector_id]
+        own = {term for _, term in report_keywords.purchases_among(queries, [advertiser], [*top])}
+        buyers = {
+            term: count
+            for term, count in top.items()
+            if term not in others and (term in own or not blocked.find(term))
+        }
+        name = f"Sector {sector.sector_id}" if sector.name in others else sector.name
+        bought = _matrix(queries, members[sector.sector_id], list(buyers))
+        panels.append(_panel(sector, name, buyers, bought, own))
+    return Sectors(panels, report_keywords.sector_count(queries, advertiser))
+
+
+def _stretched(names: list[str], length: int) -> list[str]:
+    """Exactly `length` at even steps, repeated where there are fewer. No name is empty."""
+    return [names[step * len(names) // length] if names else "" for step in range(length)]
+
+
+def _matrix(queries: Queries, advertisers: list[str], terms: list[str]) -> Flags:
+    """Who buys what. A name may be given more than once."""
+    (row_of, rows), (column_of, columns) = _numbered(advertisers), _numbered(terms)
+    bought = np.zeros((len(row_of), len(column_of)), np.bool_)
+    for advertiser, term in report_keywords.purchases_among(queries, [*row_of], [*column_of]):
+        bought[row_of[advertiser], column_of[term]] = True
+    return bought[np.ix_(rows, columns)]
+
+
+def _numbered(names: list[str]) -> tuple[dict[str, int], Ints]:
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    return numbers, np.array([numbers[name] for name in names], np.int64)
+
+
+def _panel(
+    sector: SectorSize, name: str, buyers: dict[str, int], bought: Flags, own: set[str]
+) -> Panel:
+    terms = [
+        Term(term, count / sector.advertiser_count, term in own) for term, count in buyers.items()
+    ]
+    lattice = diagram(bought) if bought.any() else None
+    return Panel(sector, name, terms[:_TERMS_IN_A_PANEL], lattice, len(bought))
+
+
+def _listing(sectors: list[SectorSize], terms: dict[int, dict[str, int]], total: int) -> Listing:
+    columns = (
+        Column("Sector", "key"),
+        Column("Advertisers", "count"),
+        Column("Terms", "count"),
+        Column("Density", "share", "The share of its advertiser × term cells that are bought"),
+        Column("Most bought", "phrase"),
+    )
+    rows = (
+        (
+            sector.name,
+            sector.advertiser_count,
+            sector.term_count,
+            sector.density,
+            Phrase(terms=list(terms[sector.sector_id])[:_TERMS_IN_A_ROW]),
+        )
+        for sector in sectors
+    )
+    return first_of(Table(columns, 300).fill(rows), total, "largest", "sectors")

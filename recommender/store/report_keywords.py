@@ -1,0 +1,122 @@
+"""The report's reading of keyword results. It reads only the views, and each answer is bounded."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from recommender.records.keywords import Metarule, Rule
+from recommender.store.database import Queries
+
+# Confidence as if five more advertisers had broken the rule, so that 2 of 2 is below 90 of 100.
+_STRENGTH = "confidence * support / (support + 5 * confidence)"
+_LONGEST_RULE = 2000  # characters
+
+
+@dataclass(frozen=True, slots=True)
+class SectorSize:
+    sector_id: int
+    name: str
+    advertiser_count: int
+    term_count: int
+    density: float
+
+
+def advertiser_names(queries: Queries) -> list[str]:
+    return queries.column("SELECT advertiser FROM advertisers")
+
+
+def advertiser_count(queries: Queries) -> int:
+    return int(queries.value("SELECT count(*) FROM advertisers"))
+
+
+def largest_advertisers(queries: Queries, n: int) -> list[str]:
+    return queries.column(
+        "SELECT advertiser FROM advertisers ORDER BY term_count DESC, advertiser LIMIT :n", n=n
+    )
+
+
+def purchases_among(
+    queries: Queries, advertisers: Sequence[str], terms: Sequence[str]
+) -> list[tuple[str, str]]:
+    # `|| ''` keeps a planner from trying every pair, or from starting at a term that all buy.
+    sql = """SELECT advertiser, term FROM purchases
+        WHERE advertiser IN :advertisers AND term || '' IN :terms"""
+    return [
+        (advertiser, term)
+        for start in range(0, len(terms), 20_000)
+        for advertiser, term in queries.rows(
+            sql, advertisers=list(advertisers), terms=list(terms[start : start + 20_000])
+        )
+    ]
+
+
+def sectors(queries: Queries, advertiser: str | None, n: int) -> list[SectorSize]:
+    """The largest of all, or of one advertiser."""
+    own = "WHERE sector_id IN (SELECT sector_id FROM sector_advertisers WHERE advertiser = :name)"
+    return queries.records(
+        SectorSize,
+        f"sectors {'' if advertiser is None else own} ORDER BY sector_id LIMIT :n",
+        name=advertiser,
+        n=n,
+    )
+
+
+def sector_count(queries: Queries, advertiser: str) -> int:
+    sql = "SELECT count(*) FROM sector_advertisers WHERE advertiser = :name"
+    return int(queries.value(sql, name=advertiser))
+
+
+def most_bought(queries: Queries, sector_ids: list[int], n: int) -> dict[int, dict[str, int]]:
+    """Each sector's first `n` terms, with their buyers in it."""
+    found: dict[int, dict[str, int]] = defaultdict(dict)
+    for sector_id, term, buyers in queries.rows(
+        """SELECT sector_id, term, buyers FROM (
+            SELECT *, row_number() OVER (PARTITION BY sector_id ORDER BY buyers DESC, term) AS place
+            FROM sector_terms WHERE sector_id IN :ids
+        ) placed WHERE place <= :n ORDER BY sector_id, place""",
+        ids=sector_ids,
+        n=n,
+    ):
+        found[sector_id][term] = buyers
+    return found
+
+
+def member_samples(queries: Queries, sector_ids: list[int], n: int) -> dict[int, list[str]]:
+    """Each sector's advertisers, or `n` of them at even steps through their names."""
+    found: dict[int, list[str]] = defaultdict(list)
+    for sector_id, advertiser in queries.rows(
+        """SELECT sector_id, advertiser FROM (
+            SELECT *, row_number() OVER (PARTITION BY sector_id ORDER BY advertiser) AS place,
+                count(*) OVER (PARTITION BY sector_id) AS size
+            FROM sector_advertisers WHERE sector_id IN :ids
+        ) placed WHERE place * :n % size < :n ORDER BY sector_id, place""",
+        ids=sector_ids,
+        n=n,
+    ):
+        found[sector_id].append(advertiser)
+    return found
+
+
+def strongest_rules(queries: Queries, n: int) -> list[Rule]:
+    """The strongest rule for each consequent, among those short enough to read."""
+    order = f"ORDER BY {_STRENGTH} DESC, rule_id"
+    return queries.records(
+        Rule,
+        f"""(
+            SELECT *, row_number() OVER (PARTITION BY consequent {order}) AS place FROM rules
+            WHERE length(CAST(antecedent AS text)) + length(CAST(consequent AS text)) <= :longest
+        ) placed WHERE place = 1 {order} LIMIT :n""",
+        longest=_LONGEST_RULE,
+        n=n,
+    )
+
+
+def strongest_metarules(queries: Queries, n: int) -> list[Metarule]:
+    """The `n` strongest of each kind that purchases support."""
+    order = f"ORDER BY {_STRENGTH} DESC, metarule_id"
+    # Chosen first, so that only these rules have their consequents spelt out.
+    chosen = f"""SELECT metarule_id FROM (
+        SELECT metarule_id, row_number() OVER (PARTITION BY kind {order}) AS place
+        FROM metarules WHERE support > 0
+    ) placed WHERE place <= :n"""
+    return queries.records(Metarule, f"metarules WHERE metarule_id IN ({chosen}) {order}", n=n)
