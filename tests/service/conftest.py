@@ -8,11 +8,11 @@ from tests.service.deployment import Deployment
 
 # Every move of the pointer that the views read.
 AUDIT = """
-CREATE TABLE public.published (run_id integer);
-CREATE FUNCTION public.audit() RETURNS trigger LANGUAGE plpgsql AS
-    'BEGIN INSERT INTO public.published VALUES (NEW.published_run_id); RETURN NEW; END';
+CREATE TABLE recommender.published (run_id integer);
+CREATE FUNCTION recommender.audit() RETURNS trigger LANGUAGE plpgsql AS
+    'BEGIN INSERT INTO recommender.published VALUES (NEW.published_run_id); RETURN NEW; END';
 CREATE TRIGGER audit AFTER UPDATE OF published_run_id ON recommender.kind
-    FOR EACH ROW EXECUTE FUNCTION public.audit()
+    FOR EACH ROW EXECUTE FUNCTION recommender.audit()
 """
 
 
@@ -42,7 +42,7 @@ def service(_service):
             runs.cancel(database, run.run_id)
         _service.open_gates()
     succeeded = database.column("SELECT run_id FROM runs WHERE state = 'succeeded'")
-    assert sorted(database.column("SELECT run_id FROM public.published")) == sorted(succeeded)
+    assert sorted(database.column("SELECT run_id FROM published")) == sorted(succeeded)
     stored = str(database.rows("SELECT * FROM runs"))
     for text in [stored, *(process.log for process in _service.processes)]:
         assert _service.postgres.password not in text

@@ -1,6 +1,6 @@
 """A whole deployment on a tiny synthetic market, and readers that watch it."""
 
-import secrets
+import itertools
 import subprocess
 import threading
 from contextlib import closing, contextmanager
@@ -46,6 +46,7 @@ class Deployment:
         self.processes = []
         self._workers, self._worker_settings = [], {}
         self._lists = []
+        self._numbers = itertools.count(1)
 
     def close(self):
         for process in self.processes:
@@ -165,8 +166,13 @@ class Deployment:
         return self.request(), lists, self.held()[0]
 
     def change_inputs(self):
-        """With an idea that is like no other term, so the lists stay as they are."""
-        self.client.load_ideas([{"term": secrets.token_hex(8)}])
+        """Load a purchase and take it out again, so that the right lists stay the same."""
+        self.client.load_purchases([("newcomer", self._lists[0][0][2])])
+        self.client.remove_advertiser("newcomer")
+
+    def change_inputs_at_once(self):
+        """In one transaction, for when a run may start at any moment."""
+        self.client.block(f"nonsense{next(self._numbers)}")
 
     def runs_since(self, run_id):
         """From that one on, once none is left to do."""

@@ -90,10 +90,10 @@ def test_two_beats_queue_one_run_for_each_change(service):
     try:
         until(lambda: all(service.is_heard(beat, "beat") for beat in beats), PATIENCE)
         assert scheduled(1) == [("schedule", "succeeded")]
-        service.change_inputs()
+        service.change_inputs_at_once()
         assert scheduled(2) == [("schedule", "succeeded")] * 2
         beats[0].kill()
-        service.change_inputs()
+        service.change_inputs_at_once()
         assert scheduled(3) == [("schedule", "succeeded")] * 3
     finally:
         for beat in beats:

@@ -86,6 +86,17 @@ def test_a_shared_run_resumes_when_its_only_worker_dies(service, inline):
     assert repeated(service) == {lost: 2}
 
 
+def test_another_version_does_not_resume_a_shared_run(service):
+    service.workers(1, SHARING)
+    request, _lists, child = service.held_run("reading")
+    with service.database.write() as transaction:
+        transaction.execute("UPDATE artifact SET name = 'snapshot 0' WHERE name LIKE 'snapshot%'")
+    os.kill(child, signal.SIGKILL)
+    service.open_gates()
+    with pytest.raises(RunError, match="Another version"):
+        request.wait(PATIENCE)
+
+
 def test_a_shard_that_kills_every_worker_ends_the_run(service):
     workers = service.workers(2, {**SHARING, "runs.max_attempts": 2})
     service.close_gate("Storing concepts", "die")

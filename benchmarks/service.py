@@ -1,0 +1,279 @@
+"""The service on real PostgreSQL, Redis and workers, with synthetic markets.
+
+python -m benchmarks.service [--full] [--advertisers N] [PART...]
+"""
+
+import argparse
+import multiprocessing
+import os
+import random
+import statistics
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+
+import numpy as np
+import polars as pl
+import psutil
+
+from benchmarks.measure import table, timed
+from recommender import Client
+from recommender.errors import RecommenderError
+from recommender.pipeline import keywords
+from recommender.pipeline.job import Job
+from recommender.pipeline.numerics import numeric_work
+from recommender.store import runs, services
+from recommender.store.database import Database
+from recommender.synthetic.market import generate_market
+from tests.servers import Postgres, Process, Redis, until
+
+QUICK = {"concepts.budget": 5_000, "rules.budget": 5_000}
+VIEWS = ["recommendations", "concepts", "rules", "sector_terms", "sector_advertisers", "metarules"]
+# Advertisers, so that one single-core worker takes about two minutes.
+LARGE = {"confidence": 100_000, "learned": 20_000}
+
+
+class Service:
+    """A fresh database with a fresh market in it."""
+
+    def __init__(self, stack, advertisers):
+        self._stack = stack
+        self._folder = stack.enter_context(tempfile.TemporaryDirectory())
+        self.url = stack.enter_context(Postgres(durable=True)).new_database()
+        self._broker = stack.enter_context(Redis()).url
+        self.client = stack.enter_context(Client(self.url, settings={"broker_url": self._broker}))
+        self.database = stack.enter_context(closing(Database(self.url)))
+        market = generate_market(advertisers, seed=random.randrange(1 << 30))
+        baskets, self.advertisers = market.context.baskets, market.advertisers
+        buyers, terms = pl.Series(market.advertisers), pl.Series(market.terms)
+        frame = {"advertiser": buyers.gather(baskets.rows), "term": terms.gather(baskets.values)}
+        self.client.load_purchases(pl.DataFrame(frame))
+
+    def worker(self, core=None):
+        variables = {"RECOMMENDER_DATABASE_URL": self.url, "RECOMMENDER_BROKER_URL": self._broker}
+        pin = []
+        if core is not None:
+            pin, variables["RECOMMENDER_RUNS__SHARD_ABOVE"] = ["taskset", "-c", str(core)], "1"
+        worker = Process([*pin, "recommender", "worker"], variables, self._folder)
+        self._stack.enter_context(worker)
+        until(lambda: worker.pid in [one.pid for one in services.alive(self.database, "worker")])
+        return worker
+
+    def queued(self, settings):
+        return self.client.recompute(settings=settings, queue=True).wait().runs[0]
+
+    def digest(self):
+        hashed = "SELECT count(*), sum(hashtextextended(CAST(v AS text), 0)) FROM {} v"
+        return [tuple(self.database.rows(hashed.format(view))[0]) for view in VIEWS]
+
+
+@contextmanager
+def service_of(advertisers):
+    with ExitStack() as stack:
+        yield Service(stack, advertisers)
+
+
+def overhead(_options):
+    with service_of(400) as service:
+        service.worker()
+        ways = [lambda: service.client.recompute(settings=QUICK), lambda: service.queued(QUICK)]
+        _warming, *rounds = [[timed(way)[0] for way in ways] for _ in range(6)]
+    inline, queued = map(statistics.median, zip(*rounds, strict=True))
+    table(
+        "A queued run on a warm worker, 400 advertisers (target: under 1 s added)",
+        ["Inline, s", "Queued and awaited, s", "Added, s"],
+        [[inline, queued, queued - inline]],
+    )
+
+
+def _read(url, advertisers, stop):
+    """The time, duration and outcome of each lookup, until told to stop."""
+    lookups = []
+    with Client(url) as client:
+        client.recommend(advertisers[0])
+        while not stop.is_set():
+            for advertiser in random.choices(advertisers, k=200):
+                start = time.perf_counter()
+                try:
+                    outcome = "list" if client.recommend(advertiser) else "empty"
+                except RecommenderError:
+                    outcome = "error"
+                lookups.append((time.time(), time.perf_counter() - start, outcome))
+    return lookups
+
+
+def _read_during_runs(service, clients, seconds):
+    """(lookups, the times of publishing), over whole runs that last at least so long."""
+    having = "SELECT advertiser FROM recommendations WHERE rank = 1"
+    advertisers, spawn = service.database.column(having), multiprocessing.get_context("spawn")
+    with spawn.Manager() as manager, ProcessPoolExecutor(clients, spawn) as pool:
+        stop = manager.Event()
+        readers = [pool.submit(_read, service.url, advertisers, stop) for _ in range(clients)]
+        try:
+            end, published = time.monotonic() + seconds, []
+            while time.monotonic() < end:
+                published.append(service.queued(QUICK).finished_at.timestamp())
+            time.sleep(1)  # the last run's pruning
+        finally:
+            stop.set()
+        return [lookup for reader in readers for lookup in reader.result()], np.array(published)
+
+
+def reading(options):
+    def rows(service):
+        for clients, seconds in [(1, 10), (8, 60 if options.full else 15)]:
+            lookups, published = _read_during_runs(service, clients, seconds)
+            times, durations, outcomes = map(np.array, zip(*lookups, strict=True))
+            is_near = (abs(times[:, None] - published) < 0.5).any(axis=1)
+            counts, span = Counter(outcomes.tolist()), float(np.ptp(times))
+            tails = [1000 * np.percentile(part, 99) for part in (durations, durations[is_near])]
+            failures = counts["error"], counts["empty"]
+            yield clients, span, len(published), *failures, len(times) / span, *tails
+
+    with service_of(5_000) as service:
+        service.worker()
+        service.queued(QUICK)
+        header = ["Clients", "Seconds", "Publishes", "Errors", "Empty lists", "Lookups/s"]
+        table(
+            "Top 10 without pause during recomputes, 5,000 advertisers (target: p99 under 5 ms)",
+            [*header, "p99, ms", "p99 within 0.5 s of a publish, ms"],
+            rows(service),
+        )
+
+
+def growth(_options):
+    def rows(service, worker):
+        for count in range(1, 51):
+            service.queued(QUICK)
+            if count == 5 or count % 10 == 0:
+                until(lambda: worker.log.count("is published") == count)  # noqa: B023
+                both = [psutil.Process(pid) for pid in (worker.pid, *worker.children)]
+                size = service.database.value("SELECT pg_database_size(current_database())")
+                yield count, *(one.memory_info().rss / 2**20 for one in both), size / 2**20
+
+    with service_of(400) as service:
+        table(
+            "Fifty runs, 400 advertisers (target: flat)",
+            ["Runs", "Worker, MB", "Its child, MB", "Database, MB"],
+            rows(service, service.worker()),
+        )
+
+
+class _MeasuredJob(Job):
+    """Counts CPU seconds by stage: all of them, and those that a second worker could take over."""
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.spent, self.divisible = Counter(), Counter()
+
+    @contextmanager
+    def stage(self, name):
+        self._stage, start = name, time.process_time()
+        with super().stage(name):
+            yield
+        self.spent[name] += time.process_time() - start
+
+    def _share(self, step, shard, count):
+        clocks = [0.0, 0.0]  # of two workers, each taking the next shard when it is free
+
+        def measured(index):
+            start = time.process_time()
+            result = shard(index)
+            clocks[clocks.index(min(clocks))] += time.process_time() - start
+            return result
+
+        results = super()._share(step, measured, count)
+        self.divisible[self._stage] += min(clocks)
+        return results
+
+
+def _measured_jobs(service, method):
+    """A worker that computes every shard, then one that joins and finds them all done."""
+    settings = service.client.settings.override(
+        {"ranking.method": method, "runs.threads": 1, "runs.shard_above": 1}
+    )
+    with service.database.write() as transaction:
+        run_id = runs.request(transaction, "keywords", settings.of_run("keywords"), "queue")
+    jobs = []
+    for _ in range(2):
+        attempt = runs.claim(service.database, run_id, 9)
+        jobs.append(_MeasuredJob(service.database, attempt, settings, None))
+        with numeric_work():
+            keywords.compute(jobs[-1])
+    runs.cancel(service.database, run_id)
+    return jobs
+
+
+def repeated(options):
+    for method, advertisers in LARGE.items():
+        with service_of(400) as service:
+            service.client.recompute(settings={**QUICK, "ranking.method": method})  # load kernels
+        with service_of(options.advertisers or advertisers) as service:
+            first, second = _measured_jobs(service, method)
+        columns = [first.spent, second.spent, first.divisible]
+        rows = [[stage, *(float(column[stage]) for column in columns)] for stage in first.spent]
+        rows.append(["all", *(float(column.total()) for column in columns)])
+        table(
+            f"CPU seconds of a shared run, {method}, {len(service.advertisers):,} advertisers",
+            ["Stage", "One worker", "Repeated by each", "A second takes over", "Speed-up by that"],
+            [[*row, row[1] / (row[1] - row[3])] for row in rows],
+        )
+
+
+def _scale_out(service, method):
+    settings, cores = {"ranking.method": method}, sorted(os.sched_getaffinity(0))
+    service.worker(cores[0])
+    spare = service.worker(cores[1])
+    service.queued(settings)  # warms both
+
+    def measured(meanwhile=lambda: None):
+        until(lambda: not service.database.value("SELECT 1 FROM artifact WHERE name <> 'model'"))
+        time.sleep(5)  # the vacuum after the last run
+        start = time.perf_counter()
+        request = service.client.recompute(settings=settings, queue=True)
+        meanwhile()
+        request.wait()
+        return time.perf_counter() - start, service.digest()
+
+    def kill_midway():
+        time.sleep(two / 2)
+        spare.kill()
+
+    two, of_two = measured()
+    killed, of_killed = measured(kill_midway)
+    one, of_one = measured()
+    inline, _run = timed(lambda: service.client.recompute(settings=settings))
+    is_same = of_one == of_two == of_killed == service.digest()
+    return method, len(service.advertisers), one, two, one / two, killed, inline, str(is_same)
+
+
+def scale_out(options):
+    def rows():
+        for method, advertisers in LARGE.items():
+            with service_of(options.advertisers or advertisers) as service:
+                yield _scale_out(service, method)
+
+    header = ["Ranking", "Advertisers", "One, s", "Two, s", "Speed-up", "Two, one killed midway, s"]
+    table(
+        "Single-core workers on a large run (target: 1.7 ×)",
+        [*header, "Inline on all cores, s", "Identical results"],
+        rows(),
+    )
+
+
+def main():
+    quick, slow = [overhead, reading, growth], [repeated, scale_out]
+    parts = {part.__name__: part for part in quick + slow}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+    parser.add_argument("--full", action="store_true")
+    parser.add_argument("--advertisers", type=int, help="the size of the large runs")
+    options = parser.parse_args()
+    for part in [parts[name] for name in options.parts] or quick + slow * options.full:
+        part(options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+# See docs/operations.md. Set POSTGRES_PASSWORD in .env, then: docker compose up --detach --build
+name: recommender
+
+x-product: &product
+  build: .
+  init: true
+  env_file:
+    - path: .env
+      required: false
+  environment: &environment
+    # The password stays out of the URL, so it may hold any character.
+    RECOMMENDER_DATABASE_URL: postgresql://recommender@postgres:5432/recommender
+    PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
+    RECOMMENDER_BROKER_URL: redis://redis:6379/0
+  depends_on:
+    migrate:
+      condition: service_completed_successfully
+    redis:
+      condition: service_healthy
+
+x-logging: &logging
+  driver: local # rotates its files
+
+x-checks: &checks
+  interval: 15s
+  timeout: 15s
+  retries: 3
+  start_period: 60s
+
+services:
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    logging: *logging
+    environment:
+      POSTGRES_USER: recommender
+      POSTGRES_DB: recommender
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
+    shm_size: 1gb # for parallel queries and vacuums
+    volumes:
+      - database:/var/lib/postgresql/data
+    ports:
+      - 127.0.0.1:${POSTGRES_PORT:-5432}:5432
+    healthcheck:
+      <<: *checks
+      # Over TCP, which stays shut until the first start has created the database.
+      test: [CMD, pg_isready, --host=127.0.0.1, --port=5432, --username=recommender]
+
+  # It holds nothing that the database lacks, so it saves nothing. It has no port on the host.
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    logging: *logging
+    user: redis
+    command: [redis-server, --port, "6379", --save, ""]
+    healthcheck:
+      <<: *checks
+      test: [CMD, redis-cli, -e, -p, "6379", ping]
+
+  migrate:
+    <<: *product
+    command: [migrate]
+    depends_on:
+      postgres:
+        condition: service_healthy
+
+  worker:
+    <<: *product
+    command: [worker]
+    restart: unless-stopped
+    logging: *logging
+    healthcheck:
+      <<: *checks
+      test: [CMD, recommender, status, --alive, worker]
+
+  beat:
+    <<: *product
+    command: [beat]
+    restart: unless-stopped
+    logging: *logging
+    healthcheck:
+      <<: *checks
+      test: [CMD, recommender, status, --alive, beat]
+
+  # Any command, on the files of a folder: docker compose run --rm cli load purchases FILE
+  cli:
+    <<: *product
+    profiles: [cli]
+    user: ${DATA_USER:-1000:1000}
+    environment:
+      <<: *environment
+      # Any user can write there.
+      NUMBA_CACHE_DIR: /tmp/kernels
+      MPLCONFIGDIR: /tmp/matplotlib
+    working_dir: /data
+    volumes:
+      - ${DATA_FOLDER:-.}:/data
+
+volumes:
+  database:
