@@ -3,11 +3,14 @@
 import csv
 import io
 import json
+import re
+import shlex
 import subprocess
 import sys
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from itertools import combinations
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -16,7 +19,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from recommender import Client
 from recommender.errors import NoDataError, NotFoundError, SettingsError
-from recommender.pipeline import queueing, runner
+from recommender.pipeline import cluster_evaluation, queueing, runner
 from recommender.pipeline.demo_data import visit_inputs
 from recommender.store import runs
 from recommender.store.database import Database
@@ -178,6 +181,7 @@ def test_profiles_and_placements(cli, client):
     client.recompute()
     profile = client.cluster_profiles()[1]
     assert (profile.topics, profile.top_sites[:3]) == (("cars",), ("b0", "b7", "b1"))
+    assert [one.revenue for one in client.cluster_profiles()] == [None, 40, None]
     assert (profile.click_rate, profile.revenue_per_thousand) == (0.02, 2)
 
     record = client.campaign_clusters("sale")
@@ -256,6 +260,31 @@ def test_evaluation_without_a_run_metrics_or_topics(cli, client, prefixes):
     assert found["rows"][0]["clusters"] == len(prefixes)
     assert found["rows"][0]["topic_ari"] is None and found["topics"] == []
     assert [test["p_value"] for test in found["tests"]] == [1] * (len(prefixes) - 1)
+
+
+def test_evaluation_says_when_it_tests_only_the_largest_clusters(client, monkeypatch):
+    monkeypatch.setattr(cluster_evaluation, "MOST_TESTED_CLUSTERS", 2)
+    client.load_events(clique("a", 10), clique("b", 12), clique("c", 14))
+    found = client.evaluate_clusters(methods="auto")
+    assert [(test.cluster, test.other_cluster, test.effect) for test in found.tests] == [(1, 2, 1)]
+    assert "among the 2 largest" in found.summary
+
+
+def test_the_manuals_commands_and_queries_run(cli, client, sql):
+    events, sites = visit_inputs(sites=80, events=6000)
+    events.write_csv("events.csv")
+    sites.write_csv("sites.csv")
+    manual = (Path(__file__).parents[1] / "docs/websites.md").read_text()
+    found = re.findall(r"```(sh|sql|python)\n(.*?)```", manual.replace("SITE", sites[0, 0]), re.S)
+    assert {language for language, _code in found} == {"sh", "sql", "python"}
+    for language, code in found:
+        if language == "sh":
+            for line in code.splitlines():
+                cli(*shlex.split(line, comments=True)[1:])
+        elif language == "sql":
+            assert sql(code)
+        else:
+            exec(code, {})
 
 
 def test_a_scheduled_and_shared_run_gives_the_inline_results(client, database_url, sql):

@@ -176,6 +176,8 @@ def similar(
     columns = ["rank", "similar_site", "similarity", "cluster", "topic", "title"]
     if not show(SimilarSite, found, format, columns):
         say(f"There are none: {site} shares no visitor with another site.")
+    elif len(found) < n:
+        say(f"No more than these {len(found)} are stored.")
 
 
 @commands.command()
@@ -205,7 +207,10 @@ def placements(
             )
         elif format is Format.table:
             measure = record[0].measure.replace("_", " ")
-            say(f"Lift is the campaign's {measure} in the cluster, over its own average.")
+            say(
+                f"Lift is the campaign's {measure} in the cluster over its own average, drawn "
+                "towards 1 where it has had few impressions."
+            )
 
 
 @evaluate.command("clusters")

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from recommender.clustering import validation
+from recommender.clustering.fits import by_size
 from recommender.clustering.graph import covisit_graph
 from recommender.clustering.methods import METHODS
 from recommender.clustering.validation import SIGNIFICANCE, RankSums
@@ -29,6 +30,9 @@ from recommender.records.websites import (
 from recommender.settings import Settings, chosen
 from recommender.store import evaluations, kinds, runs
 from recommender.store.database import Database
+
+# Pairs grow as the square, and each one more makes the adjustment harsher on the others.
+MOST_TESTED_CLUSTERS = 120
 
 
 def evaluate_clusters(
@@ -106,7 +110,10 @@ def _test_metrics(
         click_rate=pl.col("clicks") / shown,
         revenue_per_thousand=1000 * pl.col("revenue") / shown,
     ).cast(pl.Float64)
-    quantiles = validation.degree_quantiles(degrees, _count(labels))
+    is_tested = labels >= 0
+    is_tested[is_tested] = by_size(labels[is_tested]) < MOST_TESTED_CLUSTERS
+    labels = np.where(is_tested, labels, -1)
+    quantiles = validation.degree_quantiles(degrees * is_tested, _count(labels))
     scores, tests = [], list[PairTest]()
     for metric in metrics:
         values = metric.round_sig_figs(12).to_numpy()  # equal rates must tie
@@ -165,6 +172,8 @@ def _summary(
             f"Against known topics the ARI is {own.topic_ari:.2f}, and "
             f"{len({topic.cluster for topic in topics}):,} of the clusters have an enriched topic."
         )
+    if own.clusters > MOST_TESTED_CLUSTERS:
+        sentences.append(f"Metrics are tested among the {MOST_TESTED_CLUSTERS} largest clusters.")
     # Totals follow popularity, which any grouping by degree tells apart; rates are the real test.
     rates = [score for score in metrics if score.metric not in METRICS]
     for score in rates or metrics:

@@ -25,9 +25,10 @@ Columns = dict[str, NDArray[Any]]
 class WebsiteSnapshot:
     visits: Visits
     visitor_ids: Ints  # in the database
-    names: list[str]  # this and the next two have an entry a site
+    names: list[str]  # of each site
     topics: list[str | None]
-    site_columns: Columns  # site_id, previous (the published cluster, or 0), events and METRICS
+    # site_id, previous (the published cluster, or 0), events and METRICS (NaN where unknown)
+    site_columns: Columns
     # campaign_id, site_id, events and METRICS, for each site that a campaign has ever used
     campaign_columns: Columns
     notes: list[str]
@@ -39,7 +40,8 @@ class WebsiteSnapshot:
     @property
     def sites(self) -> pl.DataFrame:
         """`site_columns`, with the name and topic."""
-        return with_unknown_as_null(pl.DataFrame(self.site_columns)).with_columns(
+        return pl.DataFrame(self.site_columns, nan_to_null=True).with_columns(
+            pl.col("clicks").cast(pl.Int64),
             name=pl.Series(self.names, dtype=pl.String),
             topic=pl.Series(self.topics, dtype=pl.String),
         )
@@ -61,7 +63,9 @@ def read_snapshot(transaction: Transaction, wanted: WebsiteSettings) -> WebsiteS
     notes = _account(frames.totals, _describe_filter(campaign, since, wanted.until))
 
     sums = frames.totals.filter("counted").group_by("site_id").agg(pl.sum("events", *METRICS))
-    sites = frames.sites.join(sums, on="site_id", suffix="_logged").sort("name")
+    sites = frames.sites.join(with_unknown_as_null(sums), on="site_id", suffix="_logged").sort(
+        "name"
+    )
     if notes and any(sites[name].count() for name in METRICS):
         notes.append("The totals from `load sites` are used as they are, whatever the filter.")
     site_columns = sites.select(
@@ -149,4 +153,4 @@ def _account(totals: pl.DataFrame, described: str) -> list[str]:
             f"None of the {stored:,} stored events is {described}.{caveat} Widen "
             "websites.campaign, .since, .until or .window_days."
         )
-    return [f"Counted the {counted:,} of {stored:,} events that are {described}.{caveat}"]
+    return [f"Counted {counted:,} of {stored:,} events: those {described}.{caveat}"]
