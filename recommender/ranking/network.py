@@ -73,7 +73,7 @@ class Network:
         return hidden, bent + straight + self.level
 
     def log_odds(self, lists: Ragged, rows: Floats) -> Floats:
-        """Of the rows of some lists. Each starts a tile, so that it rounds the same in any batch."""
+        """Of the rows of some lists. Each starts a tile, so it rounds the same in any batch."""
         starts = offsets_of(-(-lists.sizes // _TILE) * _TILE)
         places: Ints = starts[lists.rows] + positions(lists)
         aligned = np.zeros((starts[-1], rows.shape[1]), rows.dtype)
