@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.mining import closure_kernels as kernels
-from recommender.mining.closure_kernels import Table, Tally
+from recommender.mining.closure_tables import Table, close, merge, project_branches, transpose
+from recommender.mining.closure_walk import STATE, Tally, record, walk_tables
 from recommender.mining.context import Context
 from recommender.numeric.arrays import Ints, Ragged
 from recommender.numeric.work import Work
 
 UNBOUNDED = 2**60
 _SHARDS_PER_WAVE = 16
-_FIRST_ROOM = 2**22  # terms that a shard can list before it has to search again with more room
+_BIT_COST = 1  # the higher, the longer a branch stays a table
+_FIRST_ROOM = 2**22  # cells that a shard can list before it must search again with more
 
 
 class Band(NamedTuple):
@@ -110,11 +111,11 @@ class _Search:
         self._intent = np.empty(context.term_count + 1, np.int32)
         state = self._state(self._histogram, self._effort, listing=False)
         table = _table_of(context, first.support)
-        table, self._support, self._size = kernels.close(table, self._intent, 0, state[0])
+        table, self._support, self._size = close(table, self._intent, 0, state[0])
         self.branches = np.empty(0, np.int64)
         self._table = table
         if self._support:
-            self._table = kernels.merge(table)
+            self._table = merge(table)
             self.branches = _branches_of(self._table)
             self._rows_of = _rows_of(self._table)
 
@@ -162,14 +163,14 @@ class _Search:
         return self._effort <= self._allowance.effort and self._level < len(self._histogram)
 
     def _state(self, histogram: Ints, effort: int, listing: bool) -> Any:
-        state = np.zeros(1, kernels.STATE)
+        state = np.zeros(1, STATE)
         state["level"] = self._level
         state["min_support"], state["min_terms"] = (min(side, UNBOUNDED) for side in self.band)
         state["last_support"], state["last_terms"] = (min(side, UNBOUNDED) for side in self._last)
         state["sets"], state["cells"] = histogram[self._level :].sum(0)
         state["max_sets"], state["max_cells"] = self._allowance.sets, self._allowance.cells
         state["extent_cost"] = self._allowance.extents
-        state["effort_left"] = self._allowance.effort - effort
+        state["effort_left"] = max(self._allowance.effort - effort, -1)
         state["listing"] = listing
         return state
 
@@ -177,40 +178,51 @@ class _Search:
         self, branches: Ints, with_top: bool, histogram: Ints, effort: int, room: int
     ) -> _Outcome:
         states = self._state(histogram, effort, listing=room > 0)
-        state = states[0]
+        state, effort_given = states[0], int(states[0]["effort_left"])
         out = np.empty(room, np.int32)
         tally = Tally(states, histogram.copy(), self._intent.copy(), out)
-        if with_top and self._support and self._size >= state["min_terms"]:
-            kernels.record(state, tally.histogram, tally.intent, out, self._support, self._size)
+        if with_top:
+            _record(tally, self._support, self._size)
         if len(branches):
-            self._descend(self._table, self._rows_of, branches, self._size, tally)
+            self._descend(branches, tally)
         needed = int(2 * state["listed"] + state["written"])
-        if needed > room and state["effort_left"] >= 0 and not self._work.stop[0]:
+        finished = state["effort_left"] >= 0 and not self._work.stop[0]
+        if finished and needed > room:
             return self._shard(branches, with_top, histogram, effort, needed)
 
-        sizes, support = out[::-1][: 2 * state["listed"] if needed <= room else 0].reshape(-1, 2).T
+        sizes, support = out[::-1][: 2 * state["listed"] if finished else 0].reshape(-1, 2).T
         counts = tally.histogram - histogram
         levels = np.flatnonzero(counts[:, 0])
         return _Outcome(
-            self._allowance.effort - effort - int(state["effort_left"]),
+            effort_given - int(state["effort_left"]),
             int(state["level"]),
             levels,
             counts[levels],
             ClosedSets(sorted_rows(sizes, out[: sizes.sum()]), support.astype(np.int64)),
         )
 
-    def _descend(
-        self, table: Table, rows_of: tuple[Ints, Ints], branches: Ints, size: int, tally: Tally
-    ) -> None:
-        pending = [(table, rows_of, branches, size)]
-        while pending:
+    def _descend(self, branches: Ints, tally: Tally) -> None:
+        state, stop = tally.state[0], self._work.stop
+        pending = [(self._table, self._rows_of, branches, self._size)]
+        while pending and state["effort_left"] >= 0 and not stop[0]:
             table, rows_of, branches, size = pending.pop()
-            place, child, child_size = kernels.search_branches(
-                table, rows_of, branches, size, tally, self._work.stop
+            taken, batch, child, support, child_size = project_branches(
+                table, rows_of, branches, tally.intent, size, state, _BIT_COST
             )
-            if place < len(branches):
-                pending.append((table, rows_of, branches[place + 1 :], size))
+            if taken < len(branches):
+                pending.append((table, rows_of, branches[taken:], size))
+            added = tally.intent[size:child_size].copy()
+            walk_tables(batch, size, tally, stop)
+            if support:
+                tally.intent[size:child_size] = added
+                _record(tally, support, child_size)
                 pending.append((child, _rows_of(child), _branches_of(child), child_size))
+
+
+def _record(tally: Tally, support: int, size: int) -> None:
+    state = tally.state[0]
+    if support >= state["min_support"] and size >= state["min_terms"] and state["effort_left"] >= 0:
+        record(state, tally.histogram, tally.intent, tally.out, support, size)
 
 
 def lowest_level(histogram: Ints, most: Sequence[int]) -> int:
@@ -229,13 +241,13 @@ def _table_of(context: Context, min_support: int) -> Table:
     """The frequent terms as columns, by rising support."""
     buyers, count = context.buyers, context.advertiser_count
     terms = np.argsort(buyers.sizes, kind="stable")[np.count_nonzero(buyers.sizes < min_support) :]
-    offsets, cells = kernels.transpose(buyers.offsets, buyers.values, terms, count)
+    offsets, cells = transpose(buyers.offsets, buyers.values, terms, count)
     return Table(offsets, cells, np.ones(count, np.int32), terms.astype(np.int32), 0)
 
 
 def _rows_of(table: Table) -> tuple[Ints, Ints]:
     rows = np.arange(len(table.weights))
-    return kernels.transpose(table.offsets, table.cells, rows, len(table.terms))
+    return transpose(table.offsets, table.cells, rows, len(table.terms))
 
 
 def _branches_of(table: Table) -> Ints:

@@ -79,7 +79,8 @@ class _Extension:
         for part in self._floor.waves(
             "Finding generators",
             self._extend,
-            self._support - 1,
+            np.arange(len(self._support)),
+            self._support,
             self._most_candidates(),
             _CANDIDATES_PER_SHARD,
             work,

@@ -16,6 +16,7 @@ class Holders:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._by_support = np.argsort(context.buyers.sizes, kind="stable")
+        self._everyone = np.arange(context.advertiser_count, dtype=np.int32)
         self._rank = np.argsort(self._by_support).astype(np.int32)
 
     def count(self, sets: Ragged, between: tuple[Ints, Ints] | None = None) -> Ints:
@@ -49,7 +50,7 @@ class Holders:
             (low.astype(np.int64), high.astype(np.int64)),
             anchors,
             np.argsort(anchors, kind="stable"),
-            np.arange(len(baskets), dtype=np.int32),
+            self._everyone,
             np.full(len(buyers), -1, np.int32),
             (found.offsets, found.values),
             counts,
@@ -106,7 +107,7 @@ def _intersect(
                     needed[columns] = set_terms[cell]
                     columns += 1
 
-        rows, start, end = everyone, len(everyone) * 0, len(everyone)
+        rows, start, end = everyone, 0, len(everyone)
         if anchor >= 0:
             rows, start, end = buyers[1], buyers[0][anchor], buyers[0][anchor + 1]
         start = _position(rows, start, end, lowest)

@@ -53,20 +53,22 @@ class Floor:
         self,
         step: str,
         shard: Callable[[Ints], Result],
+        items: Ints,
         support: Ints,
         costs: Ints,
         cost_per_shard: int,
         work: Work,
     ) -> Iterator[Result]:
-        """`shard(items)` for consecutive items, a few shards at a time.
+        """`shard(some items)` in order, a few shards at a time. Items that cost nothing are skipped.
 
-        The caller counts each result, so later waves leave out the items below the floor.
+        An item yields nothing as frequent as its own `support`. The caller counts each result, so
+        later waves leave out the items that the floor has reached.
         """
-        items = np.flatnonzero(costs)
-        while len(items := items[support[items] >= self.support]):
-            parts = ranges(costs[items], cost_per_shard)[:_SHARDS_PER_WAVE]
-            shards = [items[part.start : part.stop] for part in parts]
-            items = items[sum(map(len, shards)) :]
+        left = np.flatnonzero(costs)
+        while len(left := left[support[left] > self.support]):
+            parts = ranges(costs[left], cost_per_shard)[:_SHARDS_PER_WAVE]
+            shards = [items[left[part.start : part.stop]] for part in parts]
+            left = left[parts[-1].stop :]
             yield from _map_over(step, shard, shards, work)
 
 

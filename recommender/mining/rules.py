@@ -182,15 +182,13 @@ def _confident_supersets(
 
     found = np.zeros(len(iceberg), np.int64)
     parts = [np.zeros(0, np.int32)]
-    below = iceberg.support - 1
-    for closed, counts in floor.waves(
-        step, count, below, np.ones_like(found), _SETS_PER_SHARD, work
-    ):
-        costs = np.zeros_like(found)
-        costs[closed] = counts
-        for some, above in floor.waves(step, find, below, costs, _CELLS_PER_SHARD, work):
-            floor.count(iceberg.support[above.values], cells=sizes[above.values])
-            above = _keep(above, iceberg.support[above.values] >= floor.support)
+    support, every, ones = iceberg.support, np.arange(len(found)), np.ones_like(found)
+    # Counting first bounds what each shard lists.
+    for closed, counts in floor.waves(step, count, every, support, ones, _SETS_PER_SHARD, work):
+        lists = floor.waves(step, find, closed, support[closed], counts, _CELLS_PER_SHARD, work)
+        for some, above in lists:
+            floor.count(support[above.values], cells=sizes[above.values])
+            above = _keep(above, support[above.values] >= floor.support)
             found[some] = above.sizes
             parts.append(above.values)
     return Ragged.from_sizes(found, np.concatenate(parts))

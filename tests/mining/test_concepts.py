@@ -64,6 +64,23 @@ def test_copied_portfolios_and_terms_that_go_together(band):
     check_band(Context.from_matrix(bought), *band)
 
 
+@pytest.mark.parametrize("band", [(0, 0), (900, 5)])
+def test_branches_that_stay_tables_give_the_same_concepts(monkeypatch, band):
+    bought = np.random.default_rng(4).random((6000, 14)) < 0.7
+    bought[:, 0] |= bought[:, 1] & bought[:, 2]
+    bought[:, 3] &= bought[:, 4]
+    context = Context.from_matrix(bought)
+
+    def results():
+        found = mine_concepts(context, *band, limit=10**7)
+        return sorted(zip(found.intents.to_lists(), found.extents.sizes, strict=True))
+
+    as_bits, auto = results(), mine_concepts(context, budget=5000)
+    monkeypatch.setattr(closures, "_BIT_COST", 10**9)
+    assert results() == as_bits != []
+    assert mine_concepts(context, budget=5000).min_advertisers == auto.min_advertisers
+
+
 @pytest.mark.parametrize("band", [(1, 0), (2, 2), (5, 1), (3, 4)])
 def test_a_few_very_long_baskets(band):
     random = np.random.default_rng(2)
@@ -176,9 +193,9 @@ def test_auto_gives_way_where_the_search_is_huge(monkeypatch):
     context = oracles.random_context(0, 300, 120, 0.5)
     one, other = (mine_concepts(context, budget=1000, work=Work(threads)) for threads in (1, 3))
     assert one.min_terms in (2, 4, 8)
-    assert (
-        0 < len(one) <= 1000 < count_concepts(context, one.min_advertisers - 1, one.min_terms) * 2
-    )
+    assert 0 < len(one) <= 1000
+    with pytest.raises(BudgetError):
+        mine_concepts(context, one.min_advertisers - 1, one.min_terms, limit=1000)
     assert one.intents.to_lists() == other.intents.to_lists()
     fixed = mine_concepts(context, None, 12, budget=1000)
     assert fixed.min_terms == 12

@@ -44,7 +44,7 @@ def test_overture_rules_hold_as_in_the_paper():
     context, _ = purchases()
     folds = [
         fold
-        for seed in range(2)
+        for seed in range(3)
         for fold in cross_validate(context, Fraction(15, 1000), Fraction(9, 10), seed=seed)
     ]
     assert {fold.min_support for fold in folds} == {27}
