@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from typing import cast
 
 import numpy as np
 
@@ -20,6 +21,8 @@ FIRST_PAGE = 10
 SMALL_BASKET = 5
 _ITEMS_PER_CALL = 1 << 20
 _FREE, _OWNED, _MARKED = range(3)
+# Numba compiles a callee anew for each plain integer constant that it is passed.
+_NONE, _ROOT = cast(list[int], list(np.arange(2)))
 
 
 @dataclass(frozen=True)
@@ -183,7 +186,7 @@ def _match_baskets(
         for term in owned:
             states[term] = _OWNED
 
-        count, bar = 0, 0.0
+        count, bar = _NONE, 0.0
         for place in range(len(owned) + 1):
             trigger = owned[place] if place < len(owned) else len(states)
             for premise in premises[trigger_at[trigger] : trigger_at[trigger + 1]]:
@@ -232,7 +235,7 @@ def _match_baskets(
                 found[used, column + 1] = best[heap[1], column]
             used += 1
             heap[1] = heap[size]
-            _sink(heap, 1, size - 1, confidences, best)
+            _sink(heap, _ROOT, size - 1, confidences, best)
         for term in marked:
             states[term] = _FREE
         for term in owned:

@@ -34,9 +34,9 @@ class Ranking:
     quorum: Ints  # how many of the antecedent's terms are needed; 0 for all of them
     antecedent_support: Ints  # -1 without evidence
     kind: Ints  # RULE, a kind of relation, or another of the kinds above
-    subject: Ints  # the owned term of a relation; ids after the market's last are into `unknown`
+    subject: Ints  # a quorum's consequent, or a relation's owned term, which may be in `unknown`
     key: Ints  # the stem or the place in an ontology that makes a relation
-    unknown: list[str]
+    unknown: list[str]  # they take the ids after the market's last term
 
     @property
     def confidence(self) -> Floats:
@@ -71,6 +71,7 @@ def ranking_of(
     )
 
     source = np.concatenate([rules.source[whole], np.full(len(cells), QUORUM), made_source])
+    subject[source == QUORUM] = targets
     quorum = np.zeros(len(codes), np.int32)
     quorum[source == QUORUM] = cells - quorums.antecedents.offsets[targets] + 1
     return Ranking(

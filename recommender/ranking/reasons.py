@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from recommender.numeric.arrays import Ints
 from recommender.ranking.premises import INDIRECT, Ranking
 from recommender.ranking.relations import (
     ANCESTOR,
@@ -25,16 +29,38 @@ _STEM_RELATIONS = {
 }
 
 
-def leads(ranker: Ranker, ranking: Ranking) -> list[str]:
-    """The text of each premise. A reason is the item's support if any, its lead, and its term."""
-    market, ends = ranker.market, ranking.antecedents.offsets.tolist()
-    names = list(map(market.terms.__getitem__, ranking.antecedents.values.tolist()))
-    premises = zip(ranking.antecedent_support.tolist(), ranking.quorum.tolist(), strict=True)
+def leads(ranker: Ranker, ranking: Ranking, *, with_quorum_lists: bool = True) -> list[str]:
+    """The text of each premise. A reason is the item's support if any, its lead, and its term.
+
+    A quorum rule's lead ends with its term's entry in `quorum_lists`, which is most of all the
+    text. A store that keeps that once for each term asks for the leads without it.
+    """
+    endings = {}
+    if with_quorum_lists:
+        terms = np.unique(ranking.subject[ranking.quorum > 0])
+        endings = dict(zip(terms.tolist(), quorum_lists(ranker, terms), strict=True))
+    columns = (ranking.antecedent_support, ranking.quorum, ranking.subject)
+    premises = zip(*(column.tolist() for column in columns), strict=True)
+    texts = []
+    for premise, (buyers, quorum, term) in enumerate(premises):
+        if quorum:
+            ending = endings.get(term, "")
+            texts.append(f" of the {buyers} advertisers who buy at least {quorum}{ending}")
+        elif buyers >= 0:
+            names = [ranker.market.terms[each] for each in ranking.antecedents[premise].tolist()]
+            texts.append(_whole_antecedent(names, buyers))
+        else:
+            texts.append(NO_EVIDENCE + _relation(ranker, ranking, premise))
+    return texts
+
+
+def quorum_lists(ranker: Ranker, terms: Ints) -> list[str]:
+    """For each term with quorum rules, the words between a reason's quorum and the term."""
+    antecedents = ranker.book.quorums.antecedents.take(terms)
+    names = list(map(ranker.market.terms.__getitem__, antecedents.values.tolist()))
     return [
-        _rule(names[ends[premise] : ends[premise + 1]], quorum, buyers)
-        if buyers >= 0
-        else NO_EVIDENCE + _relation(ranker, ranking, premise)
-        for premise, (buyers, quorum) in enumerate(premises)
+        f" of these {end - start} terms ({', '.join(names[start:end])}) also buy "
+        for start, end in pairwise(antecedents.offsets.tolist())
     ]
 
 
@@ -48,13 +74,10 @@ def reasons(ranker: Ranker, ranking: Ranking) -> list[str]:
     ]
 
 
-def _rule(names: list[str], quorum: int, buyers: int) -> str:
+def _whole_antecedent(names: list[str], buyers: int) -> str:
     if not names:
         return f" of the {buyers} advertisers buy "
-    if quorum:
-        bought = f"at least {quorum} of these {len(names)} terms ({', '.join(names)})"
-    else:
-        bought = f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+    bought = f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
     return f" of the {buyers} advertisers who buy {bought} also buy "
 
 

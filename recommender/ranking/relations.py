@@ -25,7 +25,8 @@ _ANCESTOR_LEVELS = 4
 _READS_PER_BASKET = 4_000
 _LEAST_READS_PER_KEY = 16
 _MOST_OWNED_PER_KEY = 2_048  # passed over without counting as read
-_OWNED, _LISTED = -1, -2
+# Not plain integers, for each of which Numba would compile `_mark` anew.
+_FREE, _OWNED, _LISTED = np.array([0, -1, -2], np.int32)
 
 
 @dataclass(frozen=True)
@@ -331,8 +332,8 @@ def _suggest(
             used += 1
         for code in order:
             slots[code & 0xFFFFFFFF] = 0
-        _mark(slots, cue_terms[cue_at[row] : cue_at[row + 1]], 0)
-        _mark(slots, listed_terms[listed_at[row] : listed_at[row + 1]], 0)
+        _mark(slots, cue_terms[cue_at[row] : cue_at[row + 1]], _FREE)
+        _mark(slots, listed_terms[listed_at[row] : listed_at[row + 1]], _FREE)
     return used
 
 

@@ -20,6 +20,7 @@ from recommender.ranking.evaluation import Split, top_terms
 from recommender.ranking.holdout import ndcg
 from recommender.ranking.matching import FIRST_PAGE, SMALL_BASKET
 from recommender.ranking.ranker import SOURCES, fit_ranker
+from recommender.ranking.reasons import leads, quorum_lists
 from recommender.synthetic.market import generate_market
 from tests.mining import oracles
 from tests.ranking.markets import check_reasons, listed, lists_of, market_of, ranker_of
@@ -164,6 +165,15 @@ def test_each_source_states_figures_that_recount(source):
     market = synthetic()
     ranking = check_reasons(ranker_of(market, 8, sources=[source]), market.context.baskets, 15)
     assert set(ranking.source) == {SOURCES.index(source)} and (ranking.support > 0).any()
+
+
+def test_quorum_lists_can_be_kept_apart_from_their_leads():
+    ranker = fit_ranker(synthetic(), None, sources=["quorum"])
+    ranking = ranker.rank(ranker.market.context.baskets, 5)
+    starts, whole = leads(ranker, ranking, with_quorum_lists=False), leads(ranker, ranking)
+    endings = quorum_lists(ranker, ranking.terms.values)
+    pairs = zip(ranking.premise, endings, strict=True)
+    assert endings and all(starts[premise] + ending == whole[premise] for premise, ending in pairs)
 
 
 def test_learned_items_keep_their_order_and_carry_true_reasons():
