@@ -183,12 +183,12 @@ FROM sector_advertiser m JOIN advertiser a ON a.id = m.advertiser_id WHERE m.run
 CREATE VIEW sector_gaps AS
 SELECT a.name AS advertiser, s.sector_id, s.name AS sector, t.name AS term, m.buyers,
     CAST(m.buyers AS {{real}}) / s.advertiser_count AS share
-FROM advertiser a
-JOIN sector_advertiser j ON j.advertiser_id = a.id
-JOIN sector s ON s.run_id = j.run_id AND s.sector_id = j.sector_id
-JOIN sector_term m ON m.run_id = j.run_id AND m.sector_id = j.sector_id
+-- CROSS JOIN fixes the order on SQLite, which would start from every sector's terms.
+FROM advertiser a CROSS JOIN sector_advertiser j CROSS JOIN sector s CROSS JOIN sector_term m
 JOIN term t ON t.id = m.term_id
-WHERE j.run_id = {PUBLISHED}
+WHERE j.run_id = {PUBLISHED} AND j.advertiser_id = a.id
+    AND s.run_id = j.run_id AND s.sector_id = j.sector_id
+    AND m.run_id = j.run_id AND m.sector_id = j.sector_id
     AND NOT EXISTS (SELECT 1 FROM purchase WHERE advertiser_id = a.id AND term_id = t.id);
 
 CREATE VIEW term_stems AS
