@@ -115,28 +115,30 @@ CREATE TABLE ontology_node (
 
 RESULTS = """
 -- `is_blocked` is the only cell of a run that changes after it is published.
+-- A reason is the support, the lead, the wording of the term's quorum if it has one, and the term.
 CREATE TABLE recommendation (
     run_id integer NOT NULL,
     advertiser_id integer NOT NULL,
     position integer NOT NULL,
     term_id integer NOT NULL,
-    premise_id bigint NOT NULL,
     score {real} NOT NULL,
     support integer,
+    antecedent_support integer,
+    quorum integer,
     is_variant boolean NOT NULL,
     is_blocked boolean NOT NULL,
     source text NOT NULL,
+    lead text NOT NULL,
+    antecedent_ids {ids},
     PRIMARY KEY (run_id, advertiser_id, position)
 ) {clustered};
--- The left side of a rule, shared by many recommendations. A reason is support, lead and term.
-CREATE TABLE premise (
+-- All of a term's quorum rules share one long antecedent, which is stored here once.
+CREATE TABLE quorum (
     run_id integer NOT NULL,
-    premise_id bigint NOT NULL,
-    support integer,
-    quorum integer,
-    term_ids {ids} NOT NULL,
-    lead text NOT NULL,
-    PRIMARY KEY (run_id, premise_id)
+    term_id integer NOT NULL,
+    antecedent_ids {ids} NOT NULL,
+    wording text NOT NULL,
+    PRIMARY KEY (run_id, term_id)
 );
 CREATE TABLE concept (
     run_id integer NOT NULL,

@@ -87,8 +87,8 @@ WHERE NOT EXISTS (SELECT 1 FROM purchase WHERE advertiser_id = a.id AND term_id 
 RECOMMENDATIONS = f"""
 CREATE VIEW recommendations AS
 SELECT r.advertiser, r.rank, t.name AS term, r.score,
-    CAST(r.support AS {{real}}) / p.support AS confidence, r.support, r.source,
-    coalesce(CAST(r.support AS text), '') || p.lead || t.name AS reason,
+    CAST(r.support AS {{real}}) / r.antecedent_support AS confidence, r.support, r.source,
+    coalesce(CAST(r.support AS text), '') || r.lead || coalesce(q.wording, '') || t.name AS reason,
     r.is_variant, t.volume, t.cpc
 FROM (
     SELECT a.name AS advertiser, r.*,
@@ -97,7 +97,7 @@ FROM (
     WHERE r.run_id = {PUBLISHED} AND NOT r.is_blocked AND NOT {BOUGHT}
 ) r
 JOIN term t ON t.id = r.term_id
-JOIN premise p ON p.run_id = r.run_id AND p.premise_id = r.premise_id;
+LEFT JOIN quorum q ON r.quorum IS NOT NULL AND q.run_id = r.run_id AND q.term_id = r.term_id;
 
 CREATE VIEW hidden_recommendations AS
 SELECT a.name AS advertiser, t.name AS term,
@@ -106,13 +106,13 @@ FROM advertiser a JOIN recommendation r ON r.advertiser_id = a.id JOIN term t ON
 WHERE r.run_id = {PUBLISHED} AND (r.is_blocked OR {BOUGHT});
 
 CREATE VIEW recommendation_antecedents AS
-SELECT a.name AS advertiser, t.name AS term, owned.name AS antecedent, p.quorum,
+SELECT a.name AS advertiser, t.name AS term, owned.name AS antecedent, r.quorum,
     bought.term_id IS NOT NULL AS is_bought, bought.campaign, bought.ad_group
 FROM advertiser a
 JOIN recommendation r ON r.advertiser_id = a.id
 JOIN term t ON t.id = r.term_id
-JOIN premise p ON p.run_id = r.run_id AND p.premise_id = r.premise_id
-CROSS JOIN {{each}}(p.term_ids) {{as_item}}
+LEFT JOIN quorum q ON r.quorum IS NOT NULL AND q.run_id = r.run_id AND q.term_id = r.term_id
+CROSS JOIN {{each}}(coalesce(r.antecedent_ids, q.antecedent_ids)) {{as_item}}
 JOIN term owned ON owned.id = item.value
 LEFT JOIN purchase bought ON bought.advertiser_id = a.id AND bought.term_id = owned.id
 WHERE r.run_id = {PUBLISHED} AND NOT r.is_blocked AND NOT {BOUGHT};

@@ -18,6 +18,7 @@ from recommender.pipeline.job import Job, Tables
 from recommender.pipeline.keyword_snapshot import KeywordSnapshot, read_snapshot
 from recommender.pipeline.ranked_lists import RankedLists
 from recommender.ranking.ranker import fit_ranker
+from recommender.ranking.reasons import quorum_lists
 from recommender.settings import chosen
 from recommender.store.results import MODEL
 
@@ -189,5 +190,19 @@ def _ranking(job: Job, snapshot: KeywordSnapshot, market: Market, basis: Basis) 
     job.thresholds.update({"ranking.method": ranker.method, **ranker.thresholds})
     ranked = RankedLists(ranker, snapshot, chosen(wanted.depth))
     written = job.write("Ranking terms", ranked.tables, len(ranked.spans))
+    antecedents = ranker.book.quorums.antecedents
+    targets = np.flatnonzero(antecedents.sizes)
+
+    def quorum_rows(places: Ints) -> pl.DataFrame:
+        terms = targets[places]
+        return pl.DataFrame(
+            {
+                "term_id": snapshot.term_ids[terms],
+                "antecedent_ids": lists(antecedents.take(terms), snapshot.term_ids),
+                "wording": quorum_lists(ranker, terms),
+            }
+        )
+
+    _write(job, "Storing quorums", "quorum", 2 * antecedents.sizes[targets], quorum_rows)
     job.write("Storing the model", lambda _shard: {MODEL: pack(ranker)})
     job.counts["recommendations"] = written["recommendation"]

@@ -12,9 +12,6 @@ from recommender.ranking.ranker import SOURCES, Ranker, Ranking
 from recommender.ranking.reasons import leads
 from recommender.store.blocks import EVERYONE
 
-# Premise ids are unique without the shards agreeing on anything.
-_SHARD_BITS, _ROUND_BITS = 38, 32
-
 
 class RankedLists:
     """Blocked terms are stored too, flagged, so that lifting a block acts at once. They do not
@@ -32,7 +29,6 @@ class RankedLists:
     def tables(self, shard: int) -> Tables:
         advertisers, asked = indices(self.spans[shard]), self._depth
         items: list[pl.DataFrame] = []
-        premises: list[pl.DataFrame] = []
         while len(advertisers):
             ranking = self._ranker.rank(self._snapshot.context.baskets.take(advertisers), asked)
             ranked = ranking.terms
@@ -42,13 +38,9 @@ class RankedLists:
             depth = self._depth or np.inf
             is_short = (np.diff(open_so_far[ranked.offsets]) < depth) & (ranked.sizes == asked)
             keep = ~is_short[ranked.rows] & (open_before < depth)
-            first_premise = shard << _SHARD_BITS | len(items) << _ROUND_BITS
-            items.append(self._items(advertisers, ranking, is_blocked, first_premise).filter(keep))
-            premises.append(
-                self._premises(ranking, first_premise, np.unique(ranking.premise[keep]))
-            )
+            items.append(self._items(advertisers, ranking, is_blocked).filter(keep))
             advertisers, asked = advertisers[is_short], asked and 4 * asked
-        return {"recommendation": pl.concat(items), "premise": pl.concat(premises)}
+        return {"recommendation": pl.concat(items)}
 
     def _is_blocked(self, advertisers: Ints, ranked: Ragged) -> Flags:
         is_blocked: Flags = self._is_blocked_for_all[ranked.values]
@@ -60,31 +52,24 @@ class RankedLists:
                 is_blocked[ranked.offsets[row] : ranked.offsets[row + 1]] |= found
         return is_blocked
 
-    def _items(
-        self, advertisers: Ints, ranking: Ranking, is_blocked: Flags, first_premise: int
-    ) -> pl.DataFrame:
-        rows = ranking.terms.rows
-        return pl.DataFrame(
+    def _items(self, advertisers: Ints, ranking: Ranking, is_blocked: Flags) -> pl.DataFrame:
+        rows, term_ids = ranking.terms.rows, self._snapshot.term_ids
+        items = {
+            "advertiser_id": self._snapshot.advertiser_ids[advertisers[rows]],
+            "position": np.arange(len(rows)) - ranking.terms.offsets[rows] + 1,
+            "term_id": term_ids[ranking.terms.values],
+            "score": ranking.score.astype(np.float64),
+            "support": pl.Series(ranking.support).replace(-1, None),
+            "is_variant": ranking.is_variant,
+            "is_blocked": is_blocked,
+            "source": pl.Series(SOURCES).gather(ranking.source),
+        }
+        premises = pl.DataFrame(
             {
-                "advertiser_id": self._snapshot.advertiser_ids[advertisers[rows]],
-                "position": np.arange(len(rows)) - ranking.terms.offsets[rows] + 1,
-                "term_id": self._snapshot.term_ids[ranking.terms.values],
-                "premise_id": first_premise + ranking.premise.astype(np.int64),
-                "score": ranking.score.astype(np.float64),
-                "support": pl.Series(ranking.support).replace(-1, None),
-                "is_variant": ranking.is_variant,
-                "is_blocked": is_blocked,
-                "source": pl.Series(SOURCES).gather(ranking.source),
+                "antecedent_support": pl.Series(ranking.antecedent_support).replace(-1, None),
+                "quorum": pl.Series(ranking.quorum).replace(0, None),
+                "lead": pl.Series(leads(self._ranker, ranking, with_quorum_lists=False), dtype=str),
+                "antecedent_ids": lists(ranking.antecedents, term_ids),
             }
-        )
-
-    def _premises(self, ranking: Ranking, first_premise: int, used: Ints) -> pl.DataFrame:
-        return pl.DataFrame(
-            {
-                "premise_id": first_premise + used.astype(np.int64),
-                "support": ranking.antecedent_support[used],
-                "quorum": pl.Series(ranking.quorum[used]).replace(0, None),
-                "term_ids": lists(ranking.antecedents.take(used), self._snapshot.term_ids),
-                "lead": pl.Series(leads(self._ranker, ranking), dtype=pl.String).gather(used),
-            }
-        )
+        ).with_columns(antecedent_ids=pl.when(pl.col("quorum").is_null()).then("antecedent_ids"))
+        return pl.DataFrame(items).hstack(premises[ranking.premise])

@@ -9,7 +9,7 @@ INPUT_TABLES: dict[Kind, list[str]] = {
 }
 RESULT_TABLES: dict[Kind, list[str]] = {
     "keywords": [
-        *("recommendation", "premise", "concept", "rule", "term_stem", "metarule", "term_group"),
+        *("recommendation", "quorum", "concept", "rule", "term_stem", "metarule", "term_group"),
         *("sector", "sector_term", "sector_advertiser", "artifact"),
     ],
     "websites": [

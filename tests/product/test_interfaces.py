@@ -58,6 +58,12 @@ def test_view_client_and_command_agree_and_every_reason_recounts(client, cli, sq
             support, among = recount(item, list(baskets.values()))
             assert (item.support, item.confidence) == (support, support / among)
             assert item.reason.startswith(f"{support} of the {among} ")
+    assert {"quorum"} < {item.source for item in everything}
+    for advertiser, quorum, listed, bought in sql(
+        """SELECT advertiser, max(quorum), count(*), count(*) FILTER (WHERE is_bought)
+        FROM recommendation_antecedents GROUP BY advertiser, term"""
+    ):
+        assert bought >= (quorum or listed), advertiser
 
 
 def test_stored_mining_results_hold_in_the_purchases(client):
