@@ -182,5 +182,5 @@ def _summary(
             f"of clusters differ, against {score.baseline_significant:,} for groups by degree."
         )
     if metrics and not rates:
-        sentences.append("There are no clicks or revenue to test.")
+        sentences.append("There are no rates of clicks or revenue to test.")
     return " ".join(sentences)
