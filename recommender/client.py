@@ -58,6 +58,7 @@ if TYPE_CHECKING:
     from recommender.mining.metarules import KindSummary
     from recommender.pipeline.baskets import PublishedModel
     from recommender.pipeline.studies import Studies
+    from recommender.ranking.evaluation import Score
     from recommender.readers.times import DateOrder
 
 Overrides = Mapping[str, Any] | None
@@ -80,7 +81,7 @@ class Client:
         progress: Callable[[str, int, int], None] | None = None,
     ) -> None:
         loaded = settings if isinstance(settings, Settings) else Settings.load(settings)
-        self.settings = loaded.override((database_url and {"database_url": database_url}) or None)
+        self.settings = loaded.override({"database_url": database_url} if database_url else None)
         self._database = Database(self.settings.database_url.get_secret_value())
         self._progress = progress or (lambda step, done, total: None)
 
@@ -448,6 +449,12 @@ class Client:
 
     def evaluate_metarules(self, *, settings: Overrides = None) -> Evaluation[KindSummary]:
         return self._studies(settings).evaluate_metarules()
+
+    def evaluate_ranking(
+        self, n: int = 10, *, share: float = 0.2, seed: int = 0, settings: Overrides = None
+    ) -> Evaluation[Score]:
+        """Hide a share of each advertiser's terms, and score each ranking's top `n` on them."""
+        return self._studies(settings).evaluate_ranking(n, share, seed)
 
     # Websites
 

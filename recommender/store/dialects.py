@@ -352,7 +352,7 @@ class SQLite(Dialect):
 
         cursor = _cursor(connection).execute(sql)
         parts = [pl.DataFrame(schema=schema)]
-        while rows := cursor.fetchmany(100_000):
+        while rows := cursor.fetchmany(2_000):  # more would keep the garbage collector busy
             parts.append(pl.DataFrame(list(zip(*rows, strict=True)), schema, orient="col"))
         return pl.concat(parts, rechunk=True)
 
