@@ -88,11 +88,12 @@ def overhead(_options):
     )
 
 
-def _read(url, advertisers, stop):
+def _read(url, advertisers, ready, stop):
     """The time, duration and outcome of each lookup, until told to stop."""
     lookups = []
     with Client(url) as client:
         client.recommend(advertisers[0])
+        ready.wait()
         while not stop.is_set():
             for advertiser in random.choices(advertisers, k=200):
                 start = time.perf_counter()
@@ -109,9 +110,11 @@ def _read_during_runs(service, clients, seconds):
     having = "SELECT advertiser FROM recommendations WHERE rank = 1"
     advertisers, spawn = service.database.column(having), multiprocessing.get_context("spawn")
     with spawn.Manager() as manager, ProcessPoolExecutor(clients, spawn) as pool:
-        stop = manager.Event()
-        readers = [pool.submit(_read, service.url, advertisers, stop) for _ in range(clients)]
+        ready, stop = manager.Barrier(clients + 1), manager.Event()
+        arguments = service.url, advertisers, ready, stop
+        readers = [pool.submit(_read, *arguments) for _ in range(clients)]
         try:
+            ready.wait(300)
             end, published = time.monotonic() + seconds, []
             while time.monotonic() < end:
                 published.append(service.queued(QUICK).finished_at.timestamp())
@@ -176,17 +179,20 @@ class _MeasuredJob(Job):
         self.spent[name] += time.process_time() - start
 
     def _share(self, step, shard, count):
-        clocks = [0.0, 0.0]  # of two workers, each taking the next shard when it is free
+        self._clocks = [0.0, 0.0]  # of two workers, each taking the next shard when it is free
 
         def measured(index):
-            start = time.process_time()
-            result = shard(index)
-            clocks[clocks.index(min(clocks))] += time.process_time() - start
-            return result
+            self._start = time.process_time()
+            return shard(index)
 
         results = super()._share(step, measured, count)
-        self.divisible[self._stage] += min(clocks)
+        self.divisible[self._stage] += min(self._clocks)
         return results
+
+    def _store(self, transaction, tables):
+        super()._store(transaction, tables)
+        self._clocks.sort()
+        self._clocks[0] += time.process_time() - self._start
 
 
 def _measured_jobs(service, method):

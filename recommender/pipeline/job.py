@@ -183,11 +183,12 @@ class Job(Work):
 
         def take(index: int) -> None:
             name = f"{prefix}: {index}"
-            with self._transaction() as transaction:
+            with self.database.write() as transaction:
                 is_mine = transaction.try_lock(f"{run_id} {self.attempt.number} {name}")
                 if stored := results.artifact(transaction, run_id, name):
                     done[index] = unpack(stored)
                 elif is_mine:
+                    runs.hold(transaction, self.attempt)  # only now: it makes the commit a write
                     result, tables = shard(index)
                     self.check()
                     self._store(transaction, {**tables, name: pack(result)})
