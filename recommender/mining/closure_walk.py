@@ -1,6 +1,6 @@
 """The depth-first search for the closed sets of a table, on bit columns.
 
-It is Close-by-One (Kuznetsov, 1993), with candidates sorted anew and equal ones merged at each step.
+It is Close-by-One (Kuznetsov, 1993), with candidates sorted and equal ones merged at each step.
 """
 
 from __future__ import annotations

@@ -15,6 +15,10 @@ from recommender.numeric.arrays import Ints, Ragged
 from recommender.numeric.work import Work
 
 UNBOUNDED = 2**60
+# The effort of choosing a band is counted in steps of the search, which depend on the data alone.
+_BASE_EFFORT = 10**9
+_EFFORT_PER_SET = 10_000
+_EFFORT_PER_PURCHASE = 400
 _SHARDS_PER_WAVE = 16
 _BIT_COST = 1  # the higher, the longer a branch stays a table
 _FIRST_ROOM = 2**22  # cells that a shard can list before it must search again with more
@@ -32,10 +36,9 @@ class Allowance:
     sets: int = UNBOUNDED
     cells: int = UNBOUNDED
     extents: bool = False
-    effort: int = UNBOUNDED  # in steps of the search, which depend on the data alone
 
     def __post_init__(self) -> None:
-        for name in ("sets", "cells", "effort"):
+        for name in ("sets", "cells"):
             object.__setattr__(self, name, min(getattr(self, name), UNBOUNDED))
 
 
@@ -71,6 +74,17 @@ def list_closed(
 
 def fit_band(
     context: Context, first: Band, last: Band, allowance: Allowance, work: Work, step: str
+) -> Band:
+    """As `try_band`, but whenever the effort runs out, it starts again from twice the level."""
+    while True:
+        band, fits = try_band(context, first, last, allowance, work, step)
+        if fits:
+            return band
+        first = Band(min(2 * band.support, last.support), min(2 * band.terms, last.terms))
+
+
+def try_band(
+    context: Context, first: Band, last: Band, allowance: Allowance, work: Work, step: str
 ) -> tuple[Band, bool]:
     """The lowest band on a path whose sets fit the allowance, and True.
 
@@ -80,7 +94,9 @@ def fit_band(
     and raises the level whenever the sets met so far overflow, as top-k miners do. Popular terms
     go first, in growing waves, so the level is near its end before the bulk of the work.
     """
-    search = _Search(context, first, last, allowance, work)
+    effort = max(_BASE_EFFORT, _EFFORT_PER_SET * allowance.sets)
+    effort += _EFFORT_PER_PURCHASE * len(context.baskets.values)
+    search = _Search(context, first, last, allowance, work, min(effort, UNBOUNDED))
     done = 0
     while done == 0 or done < len(search.branches):
         wave = search.branches[done : 2 * done + _SHARDS_PER_WAVE]
@@ -94,12 +110,18 @@ def fit_band(
 
 class _Search:
     def __init__(
-        self, context: Context, first: Band, last: Band, allowance: Allowance, work: Work
+        self,
+        context: Context,
+        first: Band,
+        last: Band,
+        allowance: Allowance,
+        work: Work,
+        most_effort: int = UNBOUNDED,
     ) -> None:
         first = Band(max(first.support, 1), first.terms)
         last = Band(max(last.support, 1), last.terms)
         self._first, self._last, self._work = first, last, work
-        self._allowance = allowance
+        self._allowance, self._most_effort = allowance, most_effort
         self._level = self._effort = 0
         levels = 1
         if last.support > first.support:
@@ -160,7 +182,7 @@ class _Search:
             self._histogram[outcome.levels] += outcome.counts
         most = (self._allowance.sets, self._allowance.cells)
         self._level = max(self._level, lowest_level(self._histogram, most))
-        return self._effort <= self._allowance.effort and self._level < len(self._histogram)
+        return self._effort <= self._most_effort and self._level < len(self._histogram)
 
     def _state(self, histogram: Ints, effort: int, listing: bool) -> Any:
         state = np.zeros(1, STATE)
@@ -170,7 +192,7 @@ class _Search:
         state["sets"], state["cells"] = histogram[self._level :].sum(0)
         state["max_sets"], state["max_cells"] = self._allowance.sets, self._allowance.cells
         state["extent_cost"] = self._allowance.extents
-        state["effort_left"] = max(self._allowance.effort - effort, -1)
+        state["effort_left"] = max(self._most_effort - effort, -1)
         state["listing"] = listing
         return state
 

@@ -14,6 +14,7 @@ from recommender.mining.closures import (
     count_closed,
     fit_band,
     list_closed,
+    try_band,
 )
 from recommender.mining.context import Context
 from recommender.mining.holders import Holders
@@ -23,9 +24,7 @@ from recommender.numeric.work import Work
 MEMBERS_PER_CONCEPT = 50  # advertisers and terms, on average, that a budget or a limit allows
 _SMALLEST_SIDE = 2
 _TERM_CAPS = (UNBOUNDED, 8, 4)
-_BASE_EFFORT = 10**9
-_EFFORT_PER_PURCHASE = 400
-_EFFORT_PER_CONCEPT = 10_000
+_CHOOSING = "Choosing the band of concepts"
 
 
 @dataclass(frozen=True)
@@ -114,18 +113,9 @@ def _has_unbought_bottom(context: Context, band: Band) -> bool:
     )
 
 
-def _allowance(context: Context, band: Band, concepts: int, effort: int = UNBOUNDED) -> Allowance:
+def _allowance(context: Context, band: Band, concepts: int) -> Allowance:
     sets = concepts - _has_unbought_bottom(context, band)
-    return Allowance(sets, MEMBERS_PER_CONCEPT * concepts, extents=True, effort=effort)
-
-
-def _fit(
-    context: Context, first: Band, last: Band, budget: int, work: Work, bounded: bool = True
-) -> tuple[Band, bool]:
-    effort = max(_BASE_EFFORT, _EFFORT_PER_CONCEPT * budget)
-    effort += _EFFORT_PER_PURCHASE * len(context.baskets.values)
-    allowance = _allowance(context, first, budget, effort if bounded else UNBOUNDED)
-    return fit_band(context, first, last, allowance, work, "Choosing the band of concepts")
+    return Allowance(sets, MEMBERS_PER_CONCEPT * concepts, extents=True)
 
 
 def _choose_both(context: Context, first: Band, budget: int, work: Work) -> Band:
@@ -133,27 +123,22 @@ def _choose_both(context: Context, first: Band, budget: int, work: Work) -> Band
 
     The fewer terms a band asks for, the fewer sets the search passes through for nothing.
     """
+    allowance = _allowance(context, first, budget)
     for cap in _TERM_CAPS:
         start = Band(first.support, min(first.terms, cap))
-        band, fits = _fit(context, start, Band(UNBOUNDED, cap), budget, work)
+        band, fits = try_band(context, start, Band(UNBOUNDED, cap), allowance, work, _CHOOSING)
         if fits:
             return band
     start, last = Band(first.support, _SMALLEST_SIDE), Band(UNBOUNDED, _SMALLEST_SIDE)
-    return _fit(context, start, last, budget, work, bounded=False)[0]
+    return fit_band(context, start, last, allowance, work, _CHOOSING)
 
 
 def _choose_one(
     context: Context, min_advertisers: int | None, min_terms: int | None, budget: int, work: Work
 ) -> Band:
-    """Raise the free side until the band fits, doubling it whenever the search takes too long."""
-
     def band_at(free: int) -> Band:
         return Band(*(free if side is None else side for side in (min_advertisers, min_terms)))
 
-    start = _SMALLEST_SIDE
-    while True:
-        band, fits = _fit(context, band_at(start), band_at(UNBOUNDED), budget, work)
-        reached = band.support if min_advertisers is None else band.terms
-        if fits:
-            return band_at(reached)
-        start = 2 * reached
+    first, last = band_at(_SMALLEST_SIDE), band_at(UNBOUNDED)
+    band = fit_band(context, first, last, _allowance(context, first, budget), work, _CHOOSING)
+    return band_at(band.support if min_advertisers is None else band.terms)

@@ -59,7 +59,7 @@ class Floor:
         cost_per_shard: int,
         work: Work,
     ) -> Iterator[Result]:
-        """`shard(some items)` in order, a few shards at a time. Items that cost nothing are skipped.
+        """`shard(some items)` in order, a few shards at a time. Items of no cost are skipped.
 
         An item yields nothing as frequent as its own `support`. The caller counts each result, so
         later waves leave out the items that the floor has reached.

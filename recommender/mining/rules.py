@@ -121,7 +121,7 @@ def mine_basis(
 
 def _fit_basis(context: Context, lowest: int, confidence: Fraction, most: int, work: Work) -> Basis:
     allowance = Allowance(most, CELLS_PER_RULE * most)
-    band, _ = fit_band(
+    band = fit_band(
         context, Band(lowest, 0), Band(UNBOUNDED, 0), allowance, work, "Choosing the rules' support"
     )
     return _mine(context, band.support, confidence, most, work, may_rise=True)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recommender.errors import BudgetError, CancelledError, SettingsError
-from recommender.mining import closures, concepts
+from recommender.mining import closures
 from recommender.mining.concepts import MEMBERS_PER_CONCEPT, count_concepts, mine_concepts
 from recommender.mining.context import Context
 from recommender.numeric.packing import pack, unpack
@@ -189,7 +189,7 @@ def test_auto_on_overture():
 
 
 def test_auto_gives_way_where_the_search_is_huge(monkeypatch):
-    monkeypatch.setattr(concepts, "_BASE_EFFORT", 10**6)
+    monkeypatch.setattr(closures, "_BASE_EFFORT", 10**6)
     context = oracles.random_context(0, 300, 120, 0.5)
     one, other = (mine_concepts(context, budget=1000, work=Work(threads)) for threads in (1, 3))
     assert one.min_terms in (2, 4, 8)
@@ -200,6 +200,15 @@ def test_auto_gives_way_where_the_search_is_huge(monkeypatch):
     fixed = mine_concepts(context, None, 12, budget=1000)
     assert fixed.min_terms == 12
     assert len(fixed) == count_concepts(context, fixed.min_advertisers, 12) <= 1000
+
+
+def test_auto_doubles_the_free_side_where_the_search_is_huge(monkeypatch):
+    # Each term's branch reads the whole of the two long baskets, for two concepts in all.
+    context = oracles.context_of([range(4000)] * 2 + [[0, 1]] * 2)
+    assert mine_concepts(context, None, 2, budget=200).min_advertisers == 2
+    monkeypatch.setattr(closures, "_BASE_EFFORT", 0)
+    found = mine_concepts(context, None, 2, budget=200)
+    assert (found.min_advertisers, found.intents.to_lists()) == (4, [[0, 1]])
 
 
 def test_the_limit_is_exact():
