@@ -43,6 +43,7 @@ __all__ = ["METHODS", "SOURCES", "Ranker", "Ranking", "fit_ranker"]
 METHODS = ("confidence", "learned")
 # In items and owned terms. Premises repeat between shards, so shards are large.
 _COST_PER_SHARD = 1_000_000
+_COST_PER_LEARNED_SHARD = 250_000
 _LEAST_COST_PER_SHARD = 100_000
 _LEAST_RULES_PER_GENERATOR = 64
 # The learned order needs no floor, but "1 of the 1 advertisers" is no reason while a better exists.
@@ -64,7 +65,8 @@ class Ranker:
 
     def shards(self, baskets: Ragged, depth: int | None) -> list[range]:
         costs = baskets.sizes + self._depth(depth)
-        cost = np.clip(costs.sum() // 8, _LEAST_COST_PER_SHARD, _COST_PER_SHARD)
+        most = _COST_PER_SHARD if self.learned is None else _COST_PER_LEARNED_SHARD
+        cost = np.clip(costs.sum() // 8, _LEAST_COST_PER_SHARD, most)
         return ranges(costs, int(cost))
 
     def rank(self, baskets: Ragged, depth: int | None) -> Ranking:
