@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
+from recommender.choices import MetaruleKind
 from recommender.errors import NoDataError, SettingsError
 from recommender.filters import Filters, Selection, listed
 from recommender.pipeline import explanations, health
@@ -431,7 +432,7 @@ class Client:
         self,
         term: str | None = None,
         *,
-        kind: str | None = None,
+        kind: MetaruleKind | None = None,
         min_confidence: float | None = None,
         n: int | None = None,
     ) -> list[Metarule]:

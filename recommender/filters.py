@@ -6,9 +6,9 @@ from itertools import islice
 from typing import TypedDict, get_args
 
 from recommender.blocking import Blocklist
+from recommender.choices import Source
 from recommender.errors import SettingsError
 from recommender.records.keywords import Recommendation
-from recommender.settings import Source
 from recommender.terms import normalise_term
 
 

@@ -23,11 +23,11 @@ from pydantic import (
     ValidationError,
 )
 
+from recommender.choices import ClusteringMethod, GraphRule, RankingMethod, Source
 from recommender.errors import SettingsError
 from recommender.schedules import check_schedule
 
 Kind = Literal["keywords", "websites"]
-Source = Literal["basis", "pairs", "quorum", "stems", "ontology"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _FILE = Path("recommender.toml")
@@ -143,7 +143,7 @@ class RuleSettings(_Section):
 
 
 class RankingSettings(_Section):
-    method: Literal["confidence", "learned"] = "confidence"
+    method: RankingMethod = "confidence"
     sources: Annotated[
         tuple[Source, ...],
         BeforeValidator(_sources),
@@ -158,8 +158,8 @@ class StemSettings(_Section):
 
 
 class WebsiteSettings(_Section):
-    method: Literal["auto", "ase", "lap", "icl", "louvain"] = "auto"
-    graph: Literal["weighted", "shared-visitor"] = "weighted"
+    method: ClusteringMethod = "auto"
+    graph: GraphRule = "weighted"
     clusters: Auto = "auto"
     max_clusters: Auto = "auto"
     dimension: Auto = "auto"

@@ -1,9 +1,10 @@
 """Concepts, sectors, rules and metarules, and their evaluation."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
+from recommender.choices import MetaruleKind
 from recommender.cli.options import (
     AnyAdvertiser,
     AsFormat,
@@ -23,15 +24,6 @@ from recommender.records.keywords import Concept, Metarule, Rule, Sector, Sector
 commands = group()
 evaluate = group("Measure the methods on your own data.")
 
-MetaruleKind = Literal[
-    "shared_stem",
-    "any_stem",
-    "all_stems",
-    "subset",
-    "all_subsets",
-    "generalization",
-    "neighborhood",
-]
 Size = Annotated[int | None, typer.Option(min=0, max=2**31 - 1, help="Mine this band now.")]
 
 

@@ -1,10 +1,12 @@
 """The co-visit graph: which sites share an audience."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 from scipy import sparse
 
+from recommender.choices import GraphRule
 from recommender.clustering.baskets import (
     Visits,
     find_crawlers,
@@ -20,7 +22,7 @@ from recommender.numeric.work import Work, ranges
 
 __all__ = ["RULES", "Graph", "Visits", "covisit_graph", "is_placeholder"]
 
-RULES = ("weighted", "shared-visitor")
+RULES: tuple[str, ...] = get_args(GraphRule)
 
 NEIGHBOURS = 20
 MOST_TIED_NEIGHBOURS = 100

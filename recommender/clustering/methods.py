@@ -2,10 +2,12 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 from scipy import sparse
 
+from recommender.choices import ClusteringMethod
 from recommender.clustering.auto import choose_automatically
 from recommender.clustering.dimension import elbow_dimension, informative_spectrum
 from recommender.clustering.embedding import Spectrum, laplacian, leading_spectrum, unit_rows
@@ -27,7 +29,7 @@ from recommender.numeric.work import Work
 
 __all__ = ["METHODS", "Clustering", "Model", "cluster_sites"]
 
-METHODS = ("auto", "ase", "lap", "icl", "louvain")
+METHODS: tuple[str, ...] = get_args(ClusteringMethod)
 
 FEWEST_LINKED_SITES = 4
 FEWEST_EDGES = 3

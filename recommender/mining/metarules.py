@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil
+from typing import get_args
 
 import numpy as np
 
+from recommender.choices import MetaruleKind
 from recommender.mining.intersections import intersection_sizes, intersections
 from recommender.mining.market import Market
 from recommender.mining.ontology import Ontology
@@ -17,15 +19,7 @@ from recommender.mining.sets import distinct, from_pairs, subsets_within, unions
 from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
 from recommender.numeric.work import Work
 
-KINDS = (
-    "shared_stem",
-    "any_stem",
-    "all_stems",
-    "subset",
-    "all_subsets",
-    "generalization",
-    "neighborhood",
-)
+KINDS: tuple[str, ...] = get_args(MetaruleKind)
 
 # `any_stem` consequents differ from term to term, and one popular stem makes them all huge. The
 # shortest are listed, up to this many terms in all or so many per term of the market if more.

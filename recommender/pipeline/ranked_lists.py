@@ -64,11 +64,12 @@ class RankedLists:
             "is_blocked": is_blocked,
             "source": pl.Series(SOURCES).gather(ranking.source),
         }
+        texts = leads(self._ranker, ranking, with_quorum_lists=False)
         premises = pl.DataFrame(
             {
                 "antecedent_support": pl.Series(ranking.antecedent_support).replace(-1, None),
                 "quorum": pl.Series(ranking.quorum).replace(0, None),
-                "lead": pl.Series(leads(self._ranker, ranking, with_quorum_lists=False), dtype=str),
+                "lead": pl.Series(texts, dtype=pl.String),
                 "antecedent_ids": lists(ranking.antecedents, term_ids),
             }
         ).with_columns(antecedent_ids=pl.when(pl.col("quorum").is_null()).then("antecedent_ids"))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import astuple
-from fractions import Fraction
 from functools import partial
 from statistics import fmean
 from typing import Any
@@ -17,14 +16,12 @@ from recommender.numeric.work import Progress, Work
 from recommender.pipeline.keyword_snapshot import KeywordSnapshot, current_snapshot
 from recommender.pipeline.keywords import largest_first
 from recommender.pipeline.numerics import numeric_work
-from recommender.ranking.evaluation import Score, evaluate_ranking
+from recommender.ranking.evaluation import PAPER_SUPPORT, Score, evaluate_ranking
 from recommender.records.evaluations import Evaluation, RuleFold
 from recommender.records.keywords import Concept
 from recommender.settings import Settings, chosen
 from recommender.store import evaluations, recommendations
 from recommender.store.database import Database
-
-PAPER_SUPPORT = Fraction(15, 1000)
 
 
 class Studies:

@@ -21,7 +21,7 @@ from recommender.ranking.ranker import SOURCES, Ranker, fit_ranker
 
 METRICS = ("ndcg", "recall", "precision", "hit_rate", "coverage")
 OVERALL = "all"
-_PAPER_SUPPORT, _PAPER_CONFIDENCE = Fraction(15, 1000), Fraction(4, 5)
+PAPER_SUPPORT, _PAPER_CONFIDENCE = Fraction(15, 1000), Fraction(4, 5)
 _LEVEL = 0.95
 
 
@@ -157,7 +157,7 @@ def _top_lists(
     else:
         notes.append("The learned ranking is left out: there is too little data to learn from.")
 
-    support = ceil(_PAPER_SUPPORT * context.advertiser_count)
+    support = ceil(PAPER_SUPPORT * context.advertiser_count)
     try:
         basis = mine_basis(context, support, _PAPER_CONFIDENCE, work=work)
     except BudgetError:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import get_args
 
 import numpy as np
 
+from recommender.choices import RankingMethod
 from recommender.errors import SettingsError
 from recommender.mining.context import Context
 from recommender.mining.market import Market
@@ -40,7 +42,7 @@ from recommender.ranking.weights import fit_weights
 
 __all__ = ["METHODS", "SOURCES", "Ranker", "Ranking", "fit_ranker"]
 
-METHODS = ("confidence", "learned")
+METHODS: tuple[str, ...] = get_args(RankingMethod)
 # In items and owned terms. Premises repeat between shards, so shards are large.
 _COST_PER_SHARD = 1_000_000
 _COST_PER_LEARNED_SHARD = 250_000

@@ -1,4 +1,8 @@
 """The kinds of rule that can recommend a term."""
 
-SOURCES = ("basis", "pairs", "quorum", "stems", "ontology")
+from typing import get_args
+
+from recommender.choices import Source
+
+SOURCES: tuple[str, ...] = get_args(Source)
 BASIS, PAIRS, QUORUM, STEMS, ONTOLOGY = range(len(SOURCES))

@@ -1,0 +1,17 @@
+"""The names that users choose among. Settings, the command line and the maths share them."""
+
+from typing import Literal
+
+Source = Literal["basis", "pairs", "quorum", "stems", "ontology"]
+RankingMethod = Literal["confidence", "learned"]
+MetaruleKind = Literal[
+    "shared_stem",
+    "any_stem",
+    "all_stems",
+    "subset",
+    "all_subsets",
+    "generalization",
+    "neighborhood",
+]
+ClusteringMethod = Literal["auto", "ase", "lap", "icl", "louvain"]
+GraphRule = Literal["weighted", "shared-visitor"]
