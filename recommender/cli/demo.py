@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,22 +19,26 @@ _DATABASE = Path("recommender-demo.db")
 _REPORT = Path("recommender-demo.html")
 # `auto` would fill its budget with rules, which takes longer and shows nothing more.
 _SETTINGS = {"rules.min_support": 12}
+_SYNTHETIC = "All of this data is synthetic."
 _CAMPAIGN = "spring-sale"
 
 
 def demo() -> None:
     """Run everything on synthetic data, in ./recommender-demo.db, and write a report."""
     from recommender.client import Client
+    from recommender.report.build import write_report
     from recommender.settings import Settings
+    from recommender.store.database import Database
 
     for suffix in ("", "-wal", "-shm"):
         Path(f"{_DATABASE}{suffix}").unlink(missing_ok=True)
     url = f"sqlite:///{_DATABASE}"
-    say(f"All of this data is synthetic. It goes into {_DATABASE}.", is_data=True)
+    say(f"{_SYNTHETIC} It goes into {_DATABASE}.", is_data=True)
     # Plain defaults: the user's own settings, and so their own database, play no part.
     with Client(url, settings=Settings().override(_SETTINGS), progress=bar.update) as client:
         steps = [*_keywords(client), *_websites(client)]
-        client.report(_REPORT)
+    with closing(Database(url)) as database:
+        write_report(database, _REPORT, None, bar.update, _SYNTHETIC)
     commands = "\n".join(f"  recommender {step}" for step in steps)
     say(
         f"""

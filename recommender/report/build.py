@@ -21,21 +21,17 @@ from recommender.report.tables import shortened
 from recommender.store import report_keywords
 from recommender.store.database import Database, Queries, now
 from recommender.store.names import require_advertiser
-from recommender.store.recommendations import published_run
+from recommender.store.recommendations import published_run, terms_bought
 
 
 def write_report(
-    database: Database, path: Path, advertiser: str | None, progress: Progress
+    database: Database, path: Path, advertiser: str | None, progress: Progress, remark: str = ""
 ) -> None:
-    """With `advertiser`, the report is fit to send to that client."""
+    """With `advertiser`, the report is fit to send to that client. `remark` goes by the date."""
     with replacing(path) as draft:
         # A user's own Matplotlib settings must not change the pictures' size or need TeX.
         with database.snapshot() as snapshot, matplotlib.style.context("default"):
-            published = {
-                one.kind: one
-                for one in snapshot.records(Publication, "publications")
-                if one.run_id is not None
-            }
+            published = report_keywords.publications(snapshot)
             if advertiser is not None:
                 template, content = "client.html", _for_client(snapshot, advertiser)
             elif published:
@@ -43,13 +39,14 @@ def write_report(
             else:
                 raise NoDataError("No results are published yet. Run `recommender recompute`.")
         progress("Writing the report", 0, 0)
-        draft.write_bytes(_render(template, published=published, **content).encode())
+        draft.write_bytes(_render(template, published=published, remark=remark, **content).encode())
 
 
 def _for_client(queries: Queries, advertiser: str) -> dict[str, Any]:
     term_count = require_advertiser(queries, advertiser)
     published_run(queries)
-    others = Names(set(report_keywords.advertiser_names(queries)) - {advertiser})
+    names = set(report_keywords.advertiser_names(queries)) - {advertiser}
+    others = Names(names, terms_bought(queries, advertiser))
     return {
         "advertiser": advertiser,
         "term_count": term_count,

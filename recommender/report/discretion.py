@@ -35,7 +35,9 @@ class Names:
     [True, True, False]
     """
 
-    def __init__(self, names: Iterable[str] = ()) -> None:
+    def __init__(self, names: Iterable[str] = (), own_terms: Iterable[str] = ()) -> None:
+        """`own_terms` are the client's. If they have "hotels", "Hotels.com" does not hide it."""
+        familiar = {word for term in own_terms for word in _words(term)}
         self._spellings: set[str] = set()
         self._signs: list[str] = []  # names that have no letter or digit
         self._lengths: dict[str, set[int]] = defaultdict(set)  # by a long name's beginning
@@ -48,7 +50,7 @@ class Names:
                 self._spellings.add(spelling)
                 if len(spelling) >= _DISTINCTIVE:
                     self._lengths[spelling[:_DISTINCTIVE]].add(len(spelling))
-                if not _ENDINGS.fullmatch(words.pop()):
+                if not _ENDINGS.fullmatch(words.pop()) or " ".join(words) in familiar:
                     break
 
     def __contains__(self, text: str) -> bool:

@@ -22,13 +22,12 @@ _SUBJECTS = {
         },
     ),
     "rules": (
-        "Rules, on held-out advertisers",
+        "Rules on held-out advertisers, as the mean of the folds",
         {
-            "fold": Column("Fold", "key"),
             "rules": Column("Rules", "count"),
             "seen_rules": Column("Testable", "count", "Rules that a held-out advertiser meets"),
-            "seen_confidence": Column("Their confidence", "share"),
-            "confident_rules": Column("Confident", "count", "With a held-out confidence of 0.5 up"),
+            "seen_confidence": Column("Held-out confidence", "share"),
+            "confident_rules": Column("Confident", "count", "At least 0.5 on held-out advertisers"),
             "confident_confidence": Column("Their confidence", "share"),
         },
     ),
@@ -72,7 +71,9 @@ def latest(queries: Queries) -> list[Finding]:
             rows = one.result["rows"]
             if subject == "ranking":
                 rows = _by_ranking(rows)
-            table = Table(list(columns.values()), 50, page=12)
+            elif subject == "rules":
+                rows = [row for row in rows if row["fold"] == "mean"]
+            table = Table(list(columns.values()), 50)
             table.fill([_readable(row.get(field)) for field in columns] for row in rows)
             summary = one.result["summary"]
             findings.append(Finding(subject, title, one.evaluated_at, summary, Listing(table)))

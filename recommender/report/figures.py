@@ -10,8 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.image import imsave
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
+from recommender.clustering.fits import thread_pools
 from recommender.numeric.arrays import Flags, Floats, Ints
 from recommender.store.report_websites import Band, Cell, ModelScore, Point, ScreeValue
 
@@ -21,6 +22,7 @@ PALETTE = (
 )
 _INK, _MUTED, _RULE = "#1c2433", "#5d6778", "#d5dae2"
 _MOST_LABELS = 30
+_NEIGHBOURS = 25
 
 
 def _url(png: io.BytesIO) -> str:
@@ -40,7 +42,7 @@ def _axes(height: float, across: str, up: str) -> tuple[Figure, Axes]:
 
 def _saved(figure: Figure) -> str:
     png = io.BytesIO()
-    figure.savefig(png, format="png", metadata={"Software": None})
+    figure.savefig(png, format="png")
     return _url(png)
 
 
@@ -59,7 +61,7 @@ def purchase_matrix(bought: Flags, sectors: int) -> str:
     )
     pixels[..., 3] = np.where(is_inside, np.where(bought, 1, 0.12), 0.55 * bought)
     png = io.BytesIO()
-    imsave(png, pixels, format="png", metadata={"Software": None})
+    imsave(png, pixels, format="png")
     return _url(png)
 
 
@@ -69,9 +71,11 @@ def adjacency(cells: Sequence[Cell], bands: Sequence[Band]) -> str:
     for cell in cells:
         density[cell.row_bin, cell.column_bin] = cell.density
     figure, axes = _axes(4.6, "Sites, by cluster", "")
-    shades = LinearSegmentedColormap.from_list("links", ["#eef3fa", "#6d9bd6", "#0d2750"])
+    shades = LinearSegmentedColormap.from_list(
+        "links", ["#f4f7fc", "#b5cdec", "#3f74bb", "#0d2750"]
+    )
     low, high = np.quantile(density[density > 0], [0.05, 0.995])
-    image = axes.imshow(
+    axes.imshow(
         density,
         cmap=shades,
         norm=LogNorm(min(low, high / 10), high),
@@ -93,18 +97,15 @@ def adjacency(cells: Sequence[Cell], bands: Sequence[Band]) -> str:
     axes.set(xticks=[], xlim=(0, bins), ylim=(bins, 0))
     axes.set_ylabel("Cluster")
     axes.spines[:].set_visible(True)
-    bar = figure.colorbar(image, shrink=0.6, aspect=28, pad=0.03)
-    bar.ax.spines[:].set_visible(False)
-    bar.ax.tick_params(which="both", length=0, labelcolor=_MUTED, labelsize=9)
     return _saved(figure)
 
 
 def embedding(points: Sequence[Point]) -> str:
     clusters = np.array([point.cluster for point in points])
-    places = _flattened(np.array([point.coordinates for point in points], np.float64))
-    figure, axes = _axes(4.6, "First principal axis", "Second principal axis")
+    places, axis = _flattened(np.array([point.coordinates for point in points], np.float64))
+    figure, axes = _axes(4.6, f"First {axis}", f"Second {axis}")
     size = float(np.clip(12_000 / len(points), 5, 36))
-    axes.scatter(*places.T, s=size, c=_colours(clusters), alpha=0.6, linewidths=0)
+    axes.scatter(places[:, 0], places[:, 1], s=size, c=_colours(clusters), alpha=0.6, linewidths=0)
     numbers, sizes = np.unique(clusters, return_counts=True)
     largest = numbers[np.argsort(-sizes, kind="stable")[:_MOST_LABELS]]
     apart, labelled = 0.06 * np.ptp(places, axis=0), np.empty((0, 2))
@@ -113,16 +114,27 @@ def embedding(points: Sequence[Point]) -> str:
         if (np.abs(labelled - middle) > apart).any(axis=1).all():
             labelled = np.vstack([labelled, middle])
             ring = {"boxstyle": "circle,pad=0.2", "fc": "white", "ec": colour, "alpha": 0.9}
-            axes.text(x, y, str(number), ha="center", va="center", size=8.5, c=_INK, bbox=ring)
-    axes.set(xticks=[], yticks=[])
+            offset = (1.4 * size**0.5,) * 2  # so that a tight cluster is not hidden
+            axes.annotate(
+                str(number), (x, y), offset, textcoords="offset points", size=8.5, c=_INK, bbox=ring
+            )
+    axes.set(xticks=[], yticks=[], xmargin=0.08, ymargin=0.08)
     return _saved(figure)
 
 
-def _flattened(coordinates: Floats) -> Floats:
-    """The first two principal components. An embedding of one dimension lies on a line."""
+def _flattened(coordinates: Floats) -> tuple[Floats, str]:
+    """Places in a plane, and how they were found."""
     centred = np.pad(coordinates - coordinates.mean(axis=0), ((0, 0), (0, 1)))
-    flat: Floats = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, :-3:-1]
-    return flat
+    flat = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, :-3:-1]
+    if coordinates.shape[1] <= 2 or len(np.unique(centred.round(4), axis=0)) <= 2 * _NEIGHBOURS:
+        return flat, "principal axis"
+    from sklearn.manifold import TSNE
+
+    # Any two axes of a larger embedding pile most of the clusters on top of each other.
+    with thread_pools().limit(limits=1):
+        start = 1e-4 * flat / flat[:, 0].std()
+        layout = TSNE(perplexity=_NEIGHBOURS, init=start, max_iter=350, angle=0.8, random_state=0)
+        return layout.fit_transform(coordinates), "t-SNE axis"
 
 
 def scree(values: Sequence[ScreeValue]) -> str:
@@ -131,7 +143,8 @@ def scree(values: Sequence[ScreeValue]) -> str:
     for is_used, label, colour in ((True, "Used", PALETTE[0]), (False, "Not used", "#a5adbb")):
         if own := [(one.dimension, one.magnitude) for one in values if one.is_used == is_used]:
             axes.plot(*zip(*own, strict=True), "o", c=colour, ms=3.5, label=label)
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, 1.08 * max(one.magnitude for one in values))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return _curves(figure, axes)
 
 
@@ -145,11 +158,18 @@ def model_scores(models: Sequence[ModelScore]) -> str:
         if one.is_chosen:
             label = f"chosen: {one.clusters}"
             axes.plot(one.clusters, one.score, "o", ms=10, mfc="none", c=_INK, label=label)
+    counts = [one.clusters for one in models]
+    if max(counts) > 60 * min(counts):
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        axes.xaxis.set_minor_locator(NullLocator())
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     return _curves(figure, axes)
 
 
 def _curves(figure: Figure, axes: Axes) -> str:
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.grid(axis="y", color="#eef0f4")
     axes.legend(frameon=False, fontsize=9.5, labelcolor=_INK)
     return _saved(figure)

@@ -9,7 +9,7 @@ from typing import Any
 from recommender.numeric.work import Progress
 from recommender.records.keywords import Recommendation
 from recommender.report.discretion import Names
-from recommender.report.tables import Column, Listing, Phrase, Table
+from recommender.report.tables import Column, Listing, Phrase, Table, shortened
 from recommender.store import report_keywords
 from recommender.store.database import Queries
 from recommender.store.recommendations import tops
@@ -17,7 +17,7 @@ from recommender.store.recommendations import tops
 _MOST_ROWS = 20_000
 _LEAST_DEPTH, _MOST_DEPTH = 10, 1000
 _KILOBYTES = 4500
-_ADVERTISERS_AT_ONCE = 100
+_ADVERTISERS_AT_ONCE = 1000
 
 _RULE = re.compile(r"(\d+ of the \d+) advertisers who buy (.+) also buy ")
 _QUORUM = re.compile(r"(at least \d+ of these (\d+) terms) \((.+)\)")
@@ -41,6 +41,8 @@ def of_everyone(queries: Queries, progress: Progress) -> Listing:
     table, listed, is_cut = Table(_COLUMNS, _KILOBYTES), 0, False
     for rows in _lists(queries, names, depth + 1, Names()):
         if not table.add(rows[:depth]):
+            if not listed:  # one list of very long terms has more than fits
+                depth, listed, is_cut = len(table.fill(rows)), 1, True
             break
         listed, is_cut = listed + 1, is_cut or len(rows) > depth
         progress("Listing recommendations", listed, len(names))
@@ -80,7 +82,7 @@ def _lists(
 
 def _row(item: Recommendation, why: Phrase, bought: set[tuple[str, str]]) -> list[Any]:
     own = frozenset(term for term in why.terms if (item.advertiser, term) in bought)
-    text = why.text + " (It is a variant of a term already bought.)" * item.is_variant
+    text = why.text + " It is a variant of a term already bought." * item.is_variant
     own_first = sorted(why.terms, key=lambda term: term not in own)
     reason = replace(why, text=text, terms=own_first, marked=own)
     return [item.advertiser, item.rank, item.term, item.confidence, item.volume, item.cpc, reason]
@@ -90,12 +92,13 @@ def _reason(item: Recommendation, others: Names) -> Phrase:
     """A quorum's terms move out of the sentence, into a list below it."""
     lead = item.reason.removesuffix(item.term)
     if not (rule := _RULE.fullmatch(lead)):
-        is_withheld = item.support is None and lead in others
-        return Phrase("No purchase evidence yet." if is_withheld else f"{lead}this keyword.")
+        return Phrase(
+            "It is related to your keywords." if lead in others else f"{lead}this keyword."
+        )
     counts, premise = rule.groups()
     if premise in others:
         return Phrase(f"{counts} advertisers with similar keywords buy it.")
     quorum = _QUORUM.fullmatch(premise)
     if quorum and len(terms := quorum[3].split(", ")) == int(quorum[2]):
         return Phrase(f"{counts} advertisers who buy {quorum[1]} also buy it.", terms)
-    return Phrase(f"{counts} advertisers who buy {premise} also buy it.")
+    return Phrase(f"{counts} advertisers who buy {shortened(premise, 200)} also buy it.")

@@ -1,8 +1,8 @@
 """The strongest rules and metarules, without their near-copies."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from typing import TypeVar
 
 from recommender.records.keywords import Metarule, Rule
@@ -13,21 +13,24 @@ from recommender.store.database import Queries
 _SHOWN = 100
 _KILOBYTES = 300
 _RULES_READ, _METARULES_READ_OF_A_KIND = 10_000, 200
-_METARULES_OF_A_KIND = 25
 
 _MEASURES = (
     Column("Confidence", "share", "The share of those who buy the left side that buy the right"),
     Column("Support", "count", "Advertisers who buy both sides"),
 )
-AnyRule = TypeVar("AnyRule", Rule, Metarule)
+AnyRule = TypeVar("AnyRule", bound=Rule | Metarule)
+
+
+def _terms(rule: Rule | Metarule) -> set[str]:
+    left = rule.antecedent if isinstance(rule, Rule) else [rule.antecedent]
+    return {*left, *(rule.consequent or ())}
 
 
 def _varied(rules: Iterable[AnyRule]) -> Iterator[AnyRule]:
     """Those that have more than half of their terms in no earlier one."""
     seen: set[str] = set()
     for rule in rules:
-        left = [rule.antecedent] if isinstance(rule.antecedent, str) else rule.antecedent
-        terms = {*left, *(rule.consequent or ())}
+        terms = _terms(rule)
         if rule.consequent and 2 * len(terms - seen) > len(terms):
             seen |= terms
             yield rule
@@ -69,11 +72,19 @@ def strongest_metarules(queries: Queries, total: int) -> Listing:
         Column("Kind", "text"),
         *_MEASURES,
     )
-    counts: Counter[str] = Counter()
-    rows = []
-    for rule in _varied(report_keywords.strongest_metarules(queries, _METARULES_READ_OF_A_KIND)):
-        counts[rule.kind] += 1
-        if counts[rule.kind] <= _METARULES_OF_A_KIND:
-            sides = Phrase(terms=[rule.antecedent]), Phrase(terms=rule.consequent or ())
-            rows.append((*sides, rule.kind.replace("_", " "), rule.confidence, rule.support))
-    return _listing(Table(columns, _KILOBYTES).fill(rows[:_SHOWN]), total, "metarules")
+    by_kind = defaultdict(list)
+    for rule in report_keywords.strongest_metarules(queries, _METARULES_READ_OF_A_KIND):
+        by_kind[rule.kind].append(rule)
+    # The kinds take turns, or `subset` would fill the table.
+    in_turn = filter(None, chain.from_iterable(zip_longest(*by_kind.values())))
+    rows = (
+        (
+            Phrase(terms=[rule.antecedent]),
+            Phrase(terms=rule.consequent or ()),
+            rule.kind.replace("_", " "),
+            rule.confidence,
+            rule.support,
+        )
+        for rule in islice(_varied(in_turn), _SHOWN)
+    )
+    return _listing(Table(columns, _KILOBYTES).fill(rows), total, "metarules")

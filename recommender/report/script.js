@@ -10,6 +10,7 @@ const FORMATS = {
   share: number(1, 1, "percent"),
   rate: number(2, 2, "percent"),
 };
+const isNarrow = matchMedia("(max-width: 860px)").matches;
 const inOrder = new Intl.Collator("en", { numeric: true }).compare;
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
@@ -28,7 +29,8 @@ const placesOf = (cell) => (Array.isArray(cell) ? [cell[0], ...cell.slice(2).map
 
 function showListing(root) {
   const data = JSON.parse(root.querySelector("script").textContent);
-  const { texts, rows, page } = data;
+  const { texts, rows } = data;
+  const page = isNarrow && root.querySelector("input") ? data.page / 2 : data.page;
   const columns = data.columns
     .map((column, index) => ({ ...column, index, format: FORMATS[column.kind] }))
     .filter(({ index }) => rows.some((row) => row[index] !== null));

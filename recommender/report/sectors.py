@@ -71,13 +71,13 @@ def of_client(queries: Queries, advertiser: str, others: Names) -> Sectors:
     terms = report_keywords.most_bought(queries, ids, BAND_COLUMNS)
     members = report_keywords.member_samples(queries, ids, _SAMPLE)
     blocked = Blocklist(blocks_of(queries, advertiser))
+    shown = [term for top in terms.values() for term in top]
+    own = {term for _, term in report_keywords.purchases_among(queries, [advertiser], shown)}
     panels = []
     for sector in drawn:
-        top = terms[sector.sector_id]
-        own = {term for _, term in report_keywords.purchases_among(queries, [advertiser], [*top])}
         buyers = {
             term: count
-            for term, count in top.items()
+            for term, count in terms[sector.sector_id].items()
             if term not in others and (term in own or not blocked.find(term))
         }
         name = f"Sector {sector.sector_id}" if sector.name in others else sector.name
@@ -97,7 +97,7 @@ def _matrix(queries: Queries, advertisers: list[str], terms: list[str]) -> Flags
     bought = np.zeros((len(row_of), len(column_of)), np.bool_)
     for advertiser, term in report_keywords.purchases_among(queries, [*row_of], [*column_of]):
         bought[row_of[advertiser], column_of[term]] = True
-    return bought[np.ix_(rows, columns)]
+    return bought.take(rows, axis=0).take(columns, axis=1)
 
 
 def _numbered(names: list[str]) -> tuple[dict[str, int], Ints]:

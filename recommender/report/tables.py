@@ -76,9 +76,7 @@ class Table:
             case str():
                 return self._number(value)
             case float():
-                return round(value, 4) if abs(value) >= 1 else float(f"{value:.4g}")
-            case Phrase(text="", terms=[]):
-                return None
+                return round(value, 6)
             case Phrase():
                 shown = value.terms[:_TERMS_IN_A_CELL]
                 # The text, how many terms are cut, then the terms; ~ marks one.

@@ -10,8 +10,8 @@ from recommender.report.tables import Column, Listing, Phrase, Table, first_of
 from recommender.store import report_websites, website_lookups
 from recommender.store.database import Queries
 
-_POINTS, _SITES, _CAMPAIGNS = 5000, 5000, 500
-_SITES_IN_A_ROW = 4
+_POINTS, _SITES, _CAMPAIGNS = 1500, 5000, 500
+_SITES_IN_A_ROW = 3
 _CLUSTER = Column("Cluster", "id")
 _RATES = (
     Column("Click rate", "rate"),
@@ -55,7 +55,7 @@ def describe(queries: Queries, run: Run) -> Websites | None:
 def _clusters(profiles: list[ClusterProfile]) -> Listing:
     columns = (
         _CLUSTER,
-        Column("Topics", "phrase", "The most over-represented first"),
+        Column("Topics", "text", "The most over-represented first"),
         Column("Sites", "count"),
         Column("Events", "count"),
         Column("Impressions", "count"),
@@ -69,7 +69,7 @@ def _clusters(profiles: list[ClusterProfile]) -> Listing:
     rows = (
         (
             one.cluster,
-            Phrase(", ".join(one.topics)),
+            ", ".join(one.topics) or None,
             one.site_count,
             one.events,
             one.impressions if has_impressions else None,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recommender.records.keywords import Metarule, Rule
+from recommender.records.runs import Publication
 from recommender.store.database import Queries
 
 # Confidence as if five more advertisers had broken the rule, so that 2 of 2 is below 90 of 100.
@@ -19,6 +20,12 @@ class SectorSize:
     advertiser_count: int
     term_count: int
     density: float
+
+
+def publications(queries: Queries) -> dict[str, Publication]:
+    """By kind, for the halves that have results."""
+    found = queries.records(Publication, "publications WHERE run_id IS NOT NULL ORDER BY kind")
+    return {one.kind: one for one in found}
 
 
 def advertiser_names(queries: Queries) -> list[str]:
