@@ -83,7 +83,8 @@ WHERE NOT EXISTS (SELECT 1 FROM purchase WHERE advertiser_id = a.id AND term_id 
 """
 
 # A filter on `advertiser` reaches the index only because the windows partition by its name.
-# SQLite would not pass it through a GROUP BY.
+# SQLite would not pass it through a GROUP BY, and without CROSS JOIN to fix the order it would
+# scan the whole run for a list of advertisers.
 RECOMMENDATIONS = f"""
 CREATE VIEW recommendations AS
 SELECT r.advertiser, r.rank, t.name AS term, r.score,
@@ -93,8 +94,8 @@ SELECT r.advertiser, r.rank, t.name AS term, r.score,
 FROM (
     SELECT a.name AS advertiser, r.*,
         row_number() OVER (PARTITION BY a.name ORDER BY r.position) AS rank
-    FROM advertiser a JOIN recommendation r ON r.advertiser_id = a.id
-    WHERE r.run_id = {PUBLISHED} AND NOT r.is_blocked AND NOT {BOUGHT}
+    FROM advertiser a CROSS JOIN recommendation r
+    WHERE r.advertiser_id = a.id AND r.run_id = {PUBLISHED} AND NOT r.is_blocked AND NOT {BOUGHT}
 ) r
 JOIN term t ON t.id = r.term_id
 LEFT JOIN quorum q ON r.quorum IS NOT NULL AND q.run_id = r.run_id AND q.term_id = r.term_id;
@@ -135,8 +136,9 @@ FROM (
             SELECT a.name AS advertiser, r.run_id, r.position, r.term_id,
                 r.run_id = {PUBLISHED} AS is_current,
                 CASE WHEN {BOUGHT} THEN 1 ELSE 0 END AS is_bought
-            FROM advertiser a JOIN recommendation r ON r.advertiser_id = a.id
-            WHERE r.run_id IN ({PUBLISHED}, {PREVIOUS}) AND NOT r.is_blocked
+            FROM advertiser a CROSS JOIN recommendation r
+            WHERE r.advertiser_id = a.id AND r.run_id IN ({PUBLISHED}, {PREVIOUS})
+                AND NOT r.is_blocked
         ) listed WINDOW list AS (PARTITION BY advertiser, run_id ORDER BY position)
     ) placed WINDOW both_runs AS (PARTITION BY advertiser, term_id)
 ) c JOIN term t ON t.id = c.term_id
