@@ -15,24 +15,23 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 
 import numpy as np
-import polars as pl
 import psutil
 
 from benchmarks.measure import table, timed
 from recommender import Client
 from recommender.errors import RecommenderError
 from recommender.pipeline import keywords
+from recommender.pipeline.demo_data import market_inputs
 from recommender.pipeline.job import Job
 from recommender.pipeline.numerics import numeric_work
 from recommender.store import runs, services
 from recommender.store.database import Database
-from recommender.synthetic.market import generate_market
 from tests.servers import Postgres, Process, Redis, until
 
 QUICK = {"concepts.budget": 5_000, "rules.budget": 5_000}
 VIEWS = ["recommendations", "concepts", "rules", "sector_terms", "sector_advertisers", "metarules"]
 # Advertisers, so that one single-core worker takes about two minutes.
-LARGE = {"confidence": 100_000, "learned": 20_000}
+LARGE = {"confidence": 150_000, "learned": 70_000}
 
 
 class Service:
@@ -45,11 +44,9 @@ class Service:
         self._broker = stack.enter_context(Redis()).url
         self.client = stack.enter_context(Client(self.url, settings={"broker_url": self._broker}))
         self.database = stack.enter_context(closing(Database(self.url)))
-        market = generate_market(advertisers, seed=random.randrange(1 << 30))
-        baskets, self.advertisers = market.context.baskets, market.advertisers
-        buyers, terms = pl.Series(market.advertisers), pl.Series(market.terms)
-        frame = {"advertiser": buyers.gather(baskets.rows), "term": terms.gather(baskets.values)}
-        self.client.load_purchases(pl.DataFrame(frame))
+        purchases, *_ = market_inputs(advertisers=advertisers, seed=random.randrange(1 << 30))
+        self.client.load_purchases(purchases)
+        self.advertisers = advertisers
 
     def worker(self, core=None):
         variables = {"RECOMMENDER_DATABASE_URL": self.url, "RECOMMENDER_BROKER_URL": self._broker}
@@ -76,14 +73,20 @@ def service_of(advertisers):
 
 
 def overhead(_options):
+    def seconds(queue):
+        time.sleep(1)  # the last run's pruning
+        start = time.time()
+        [run] = service.client.recompute(settings=QUICK, queue=queue).wait().runs
+        # An inline call also prunes before it returns, which waiting for a worker leaves out.
+        return (time.time() if queue else run.finished_at.timestamp()) - start
+
     with service_of(400) as service:
         service.worker()
-        ways = [lambda: service.client.recompute(settings=QUICK), lambda: service.queued(QUICK)]
-        _warming, *rounds = [[timed(way)[0] for way in ways] for _ in range(6)]
+        _warming, *rounds = [(seconds(False), seconds(True)) for _ in range(6)]
     inline, queued = map(statistics.median, zip(*rounds, strict=True))
     table(
         "A queued run on a warm worker, 400 advertisers (target: under 1 s added)",
-        ["Inline, s", "Queued and awaited, s", "Added, s"],
+        ["Inline until published, s", "Queued and awaited, s", "Added, s"],
         [[inline, queued, queued - inline]],
     )
 
@@ -222,7 +225,7 @@ def repeated(options):
         rows = [[stage, *(float(column[stage]) for column in columns)] for stage in first.spent]
         rows.append(["all", *(float(column.total()) for column in columns)])
         table(
-            f"CPU seconds of a shared run, {method}, {len(service.advertisers):,} advertisers",
+            f"CPU seconds of a shared run, {method}, {service.advertisers:,} advertisers",
             ["Stage", "One worker", "Repeated by each", "A second takes over", "Speed-up by that"],
             [[*row, row[1] / (row[1] - row[3])] for row in rows],
         )
@@ -252,7 +255,7 @@ def _scale_out(service, method):
     one, of_one = measured()
     inline, _run = timed(lambda: service.client.recompute(settings=settings))
     is_same = of_one == of_two == of_killed == service.digest()
-    return method, len(service.advertisers), one, two, one / two, killed, inline, str(is_same)
+    return method, service.advertisers, one, two, one / two, killed, inline, str(is_same)
 
 
 def scale_out(options):

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from recommender import Client
 from recommender.errors import DatabaseUnavailableError
+from recommender.pipeline.demo_data import market_inputs
 from recommender.store import services
 from recommender.store.database import Database
-from recommender.synthetic.market import generate_market
 from tests.servers import Process, environment, until
 
 # Room for kernels to compile on a busy machine.
@@ -22,10 +22,7 @@ LISTS = "SELECT advertiser, rank, term, score, reason FROM recommendations ORDER
 
 
 def purchases(advertisers=40):
-    market = generate_market(advertisers, purchases=10 * advertisers)
-    baskets = market.context.baskets
-    pairs = zip(baskets.rows, baskets.values, strict=True)
-    return [(market.advertisers[buyer], market.terms[term]) for buyer, term in pairs]
+    return market_inputs(advertisers=advertisers, purchases=10 * advertisers)[0].rows()
 
 
 def variables(settings):

@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from recommender.errors import RunError
+from recommender.pipeline.demo_data import visit_inputs
 from tests.servers import until
 from tests.service.deployment import PATIENCE
 
@@ -19,9 +20,9 @@ VIEWS = [
 STEP = "Storing rules"
 
 
-def results(service):
+def results(service, views=VIEWS):
     return {
-        view: sorted(map(repr, service.database.rows(f"SELECT * FROM {view}"))) for view in VIEWS
+        view: sorted(map(repr, service.database.rows(f"SELECT * FROM {view}"))) for view in views
     }
 
 
@@ -103,3 +104,20 @@ def test_a_shard_that_kills_every_worker_ends_the_run(service):
     with pytest.raises(RunError, match="on attempt 2"):
         service.request().wait(PATIENCE)
     assert all(service.is_heard(worker, "worker") for worker in workers)
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_shared_websites_run_survives_a_killed_worker(alone):
+    views = ["website_clusters", "website_profiles", "website_models", "similar_sites"]
+    alone.client.load_events(visit_inputs(sites=40, events=2000)[0])
+    alone.client.recompute("websites")
+    expected = results(alone, views)
+    workers = alone.workers(2, SHARING)
+    alone.close_gate("Storing clusters")
+    request = alone.client.recompute("websites", queue=True)
+    alone.held(2)
+    workers[0].kill()
+    alone.open_gates()
+    assert request.wait(PATIENCE).runs[0].is_published
+    assert results(alone, views) == expected
+    assert list(repeated(alone).values()) == [2]
