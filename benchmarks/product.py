@@ -23,8 +23,8 @@ DATABASES = ("SQLite", "PostgreSQL")
 _COMMAND = """
 import atexit, sys
 atexit.register(lambda: sys.stderr.write(open("/proc/self/status").read()))
-from recommender.cli.main import main
-main()
+from recommender.__main__ import run
+run()
 """
 
 
@@ -41,7 +41,7 @@ class Bench:
         """(seconds, peak MB) of a whole process."""
         seconds, done = timed(
             lambda: subprocess.run(
-                [sys.executable, "-c", _COMMAND, *map(str, arguments)],
+                [sys.executable, "-P", "-c", _COMMAND, *map(str, arguments)],
                 env=environment(RECOMMENDER_DATABASE_URL=url),
                 cwd=self.folder,
                 stdout=subprocess.DEVNULL,
