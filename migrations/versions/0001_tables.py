@@ -33,7 +33,6 @@ CREATE TABLE run (
     is_shared boolean NOT NULL DEFAULT false,
     has_rows boolean NOT NULL DEFAULT false,
     requested_at {time} NOT NULL,
-    dispatched_at {time},
     started_at {time},
     heartbeat_at {time},
     finished_at {time},
