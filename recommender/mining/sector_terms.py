@@ -109,12 +109,13 @@ def _scaled(profiles: Sparse, factors: Floats) -> Sparse:
 def _directions(profiles: Sparse, lengths: Floats, breadth: int) -> Sparse:
     """Unit profiles, less all but each advertiser's `breadth` largest cells."""
     sizes = np.diff(profiles.indptr)
+    cells, sizes = np.flatnonzero(np.repeat(sizes > breadth, sizes)), sizes[sizes > breadth]
     rows = np.repeat(np.arange(len(sizes)), sizes)
     # Positive floats order as their bits do, and one sort of integers is the fastest there is.
-    keys = rows << 32 | profiles.data.view(np.int32)
-    order = np.argsort(keys, kind="stable")
+    order = np.argsort(rows << 32 | profiles.data[cells].view(np.int32), kind="stable")
+    is_small = np.arange(len(rows)) < offsets_of(sizes)[rows + 1] - breadth
     directions = _scaled(profiles, 1 / lengths).copy()
-    directions.data[order[np.arange(len(rows)) < profiles.indptr[rows + 1] - breadth]] = 0
+    directions.data[cells[order[is_small]]] = 0
     directions.eliminate_zeros()
     return directions
 
