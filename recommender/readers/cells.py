@@ -12,7 +12,10 @@ from recommender.readers.tables import Table
 from recommender.readers.text import FOOTER
 from recommender.terms import clean_text, normalise_term
 
-TOTAL = r"(?i)^(grand |sub)?(totals?|gesamt|summe|totale|totaal)\s*(:|$|[-–] )"
+TOTAL = (
+    r"(?i)^(grand |sub)?(totals?|gesamt|summe|totale|totaal|totalt|toplam|łącznie|celkem|итого"
+    r"|всего|合計|总计)\s*(:|$|[-–] )"
+)
 _SPREADSHEET_ERROR = r"^#(NAME\?|REF!|VALUE!|N/A|DIV/0!|NUM!|NULL!|ERROR!)$"
 _FEW = 2_000
 _REMEMBERED_SITES = 250_000

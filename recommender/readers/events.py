@@ -64,12 +64,20 @@ def _events(table: Table, order: DateOrder | None, counts: Counter[str]) -> Iter
     sites, times = site_reader(table), Times(table, order)
     impressions, clicks = (Quantity(table, role, whole=True) for role in ("impressions", "clicks"))
     revenue = Quantity(table, "revenue")
+    seen = pl.Series(dtype=pl.UInt64)
     for batch in table.batches():
         named = _without_totals(batch)
         rows = named.with_columns(sites(named)).drop_nulls("site")
         counts["event"] += rows.height
         counts["total"] += batch.height - named.height
         counts["no site"] += named.height - rows.height
+        if table.layout.has_unique_ids and "event_id" in rows.columns:
+            # A browser that refuses the cookie gets a new visitor id when it sends an event again.
+            ids = rows.select("event_id", "site").hash_rows()
+            known = seen.filter(seen.is_in(ids.implode()))
+            is_new = ids.is_first_distinct() & ~ids.is_in(known.implode())
+            rows = rows.filter(is_new | rows["event_id"].is_null())
+            seen.append(ids.filter(is_new))
         if rows.is_empty():
             continue
         if "clicks" in rows.columns:

@@ -11,6 +11,8 @@ from recommender.readers.layouts import (
     HEADINGS,
     IDEAS,
     LAYOUTS,
+    LEVEL_TABLE,
+    LEVELS,
     PATH_LIST,
     PLAIN_LIST,
     POSITIONS,
@@ -24,6 +26,7 @@ from recommender.readers.sheets import DOMAIN, Header, Sheet, heading_key
 _KNOWN = frozenset(
     [key for keys in HEADINGS.values() for key in keys]
     + [key for layout in LAYOUTS for key in layout.marks]
+    + list(LEVELS)
 )
 _ROWS_PAST_A_HEADER = 3  # A row of group names may stand above the real one.
 _REQUIRED: dict[Kind, tuple[str, ...]] = {
@@ -138,10 +141,22 @@ def without_header(sheet: Sheet, request: Request, is_baskets: bool) -> Match | 
         if reply[1] != "50":
             raise InputError(f"{sheet.name}: Semrush replied with an error: {lines[0][:100]!r}.")
         return Match(Header(["term"], len(sheet.previews[""])), EMPTY_REPLY)
+    for separator, top in sheet.previews.items():
+        if not request.columns and _has_numbered_levels(top):
+            return Match(Header(["id", *LEVELS], 0, separator), LEVEL_TABLE)
     if sum(" > " in line for line in lines) > len(lines) / 3 and not request.columns:
         has_header = heading_key(lines[0]) in (*HEADINGS["path"], "category")
         return Match(Header(["path"], int(has_header)), PATH_LIST)
     return None
+
+
+def _has_numbered_levels(top: Sequence[Sequence[str]]) -> bool:
+    """Whether each row is a number and a path, and some path continues another."""
+    rows = [row for row in top if "".join(row).strip() and not row[0].startswith("#")]
+    if not all(re.fullmatch(r"\d+(\.0)?", row[0]) for row in rows):
+        return False
+    paths = {" > ".join(filter(None, row[1:])) for row in rows} - {""}
+    return any(path.rpartition(" > ")[0] in paths for path in paths)
 
 
 def by_position(sheet: Sheet, request: Request) -> Match:

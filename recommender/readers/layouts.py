@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from recommender.readers.limits import MAX_DEPTH
 from recommender.readers.sheets import heading_key
 
 Kind = Literal["purchases", "ideas", "ontology", "events", "sites"]
@@ -46,7 +47,8 @@ HEADINGS = {
         "criterion type, match type, bid match type, keyword match type, match, keyword type, "
         "search keyword match type, ad_group_criterion.keyword.match_type, keyword-option, "
         "tipo de concordancia, type de correspondance, tipo di corrispondenza, "
-        "tipo de correspondência, zoektype"
+        "tipo de correspondência, tipo de corresp., zoektype, übereinstimmungstyp, "
+        "tipo de coincidencia"
     ),
     "status": keys(
         "keyword status, keyword state, search keyword status, status, state, status reasons, "
@@ -54,9 +56,13 @@ HEADINGS = {
         "campaign state (informational only), ad group state (informational only), "
         "ad_group_criterion.status, campaign.status, ad_group.status, estado, état, stato, "
         "estado de la palabra clave, estado de las palabras clave, état du mot clé, "
-        "stato parola chiave, status da palavra-chave, zoekwoordstatus"
+        "stato parola chiave, status da palavra-chave, zoekwoordstatus, zustand, "
+        "search keyword status reasons, statusgründe, motivos do status, motivos del estado"
     ),
-    "row_type": keys("entity, record type, keyword or list, row type, keyword type, type"),
+    "row_type": keys(
+        "entity, entität, record type, keyword or list, keyword oder liste, palabra clave o lista, "
+        "mot clé ou liste, palavra-chave ou lista, row type, keyword type, type"
+    ),
     "is_negative": keys("is negative, negative, ad_group_criterion.negative"),
     "volume": keys(
         "volume, search volume, avg. monthly searches, average monthly searches, average vol., "
@@ -118,6 +124,10 @@ POSITIONS: dict[Kind, tuple[str, ...]] = {
     "sites": ("site", "topic"),
 }
 
+_MERGED = ("advertiser", "campaign", "ad_group", "status")
+# The cells of these merged roles are joined. Of any other's, the first that is filled counts.
+JOINED = {"status": "; ", "match_type": "; ", "path": " > "}
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -133,11 +143,12 @@ class Layout:
     title: str = ""
     headings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # In place of the usual.
     # Roles that draw on all of their columns: vendors fill one or another, by the kind of row.
-    merged: tuple[str, ...] = ("advertiser", "campaign", "ad_group", "status")
+    merged: tuple[str, ...] = _MERGED
     keyword_rows: str = ""  # The pattern of `row_type` on rows that hold a keyword.
     blank_is_total: bool = False
     minus_is_negative: bool = False
     domain_columns: bool = False  # Each column headed by a domain is an advertiser.
+    has_unique_ids: bool = False  # An event id names one event, even under two visitor ids.
     stands_alone: bool = False  # The other sheets of its workbook are not to be read.
     note: str = ""
 
@@ -160,6 +171,15 @@ PLAIN_LIST = Layout(
     note="There is no header, so the first line was read like the others.",
 )
 PATH_LIST = Layout("list of paths", ("ontology",), ("path",), ("site", "term"))
+LEVELS = tuple(f"level{depth}" for depth in range(1, MAX_DEPTH + 1))
+LEVEL_TABLE = Layout(
+    "table of levels",
+    ("ontology",),
+    ("path",),
+    ("site", "term"),
+    headings={"path": LEVELS},
+    merged=("path",),
+)
 BASKETS = Layout(
     "basket file", _PURCHASES, ("term",), note="Each item of a basket counts as one row."
 )
@@ -182,7 +202,13 @@ LAYOUTS = (
         _PURCHASES,
         ("term",),
         marks=keys("criterion type"),
-        headings={"negative": (), "is_negative": ()},  # Any such column is a count or a setting.
+        headings={
+            # Any other such column is a count or a setting.
+            "negative": keys("negative keyword"),
+            "is_negative": (),
+            "match_type": keys("criterion type, match type, shared set type"),
+        },
+        merged=(*_MERGED, "match_type"),
         minus_is_negative=True,
     ),
     Layout(
@@ -200,6 +226,7 @@ LAYOUTS = (
         ("visitor", "site"),
         marks=keys("network_userid, page_urlhost"),
         merged=("visitor", "site", "time", "event_type"),
+        has_unique_ids=True,
         headings={
             "visitor": keys("network_userid, domain_userid") + HEADINGS["visitor"],
             "campaign": keys("mkt_campaign, campaign"),
@@ -218,6 +245,17 @@ LAYOUTS = (
         ("ideas",),
         ("search_term",),
         headings={"term": HEADINGS["search_term"]},
+    ),
+    Layout(
+        "search terms report",
+        ("ideas",),
+        ("term",),
+        marks=keys(
+            "hinzugefügt/ausgeschlossen, añadido/excluido, ajouté/exclu, adicionada/excluída"
+        ),
+        headings={
+            "term": keys("suchbegriff, término de búsqueda, terme de recherche, termo de pesquisa")
+        },
     ),
     Layout(
         "Microsoft Advertising report",
@@ -242,7 +280,7 @@ LAYOUTS = (
             "avg. monthly searches, top of page bid (low range), competition (indexed value), "
             "in account?, in plan?"
         ),
-        title=r"^keyword stats \d",
+        title=r"^keyword (stats|forecasts) \d",
     ),
     Layout(
         "Google Ads report",
@@ -267,7 +305,10 @@ LAYOUTS = (
         ("ideas",),
         ("term", "volume"),
         _ACCOUNT,
-        marks=keys("parent keyword, parent topic, cps, traffic potential, organic traffic"),
+        marks=keys(
+            "parent keyword, parent topic, cps, traffic potential, organic traffic, "
+            "current organic traffic, position history, page url inside"
+        ),
     ),
     Layout(
         "Semrush paid positions export",
@@ -306,4 +347,11 @@ LAYOUTS = (
     Layout("table of purchases", _PURCHASES, ("term",)),
     Layout("table of sites", ("sites",), ("site",)),
     PATH_LIST,
+    LEVEL_TABLE,
+    Layout(
+        "list of paths",
+        ("ontology",),
+        ("path", "id"),
+        headings={"path": keys("category, category name, full path, google product category")},
+    ),
 )

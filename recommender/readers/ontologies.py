@@ -18,7 +18,7 @@ from recommender.readers.tables import Table, open_tables
 from recommender.terms import clean_text, normalise_term
 
 _SCHEMA = {"node_id": pl.String, "parent_id": pl.String, "name": pl.String}
-_NUMBERED = re.compile(r"(\d+) [-–—] (.+)")
+_NUMBERED = re.compile(r"(\d+(?= [-–—])|gid://\S+(?= :)) . (.+)")  # Google's, and Shopify's.
 _TOO_DEEP = f"the tree is deeper than the limit of {MAX_DEPTH} levels."
 
 
@@ -76,8 +76,10 @@ def _from_paths(table: Table, rows: pl.DataFrame) -> tuple[list[_Node], list[_No
     lines = [
         (row, line)
         for row, text in rows.select(ROW, table.layout.needs[0]).iter_rows()
-        if (line := clean_text(text or "")) and not line.startswith("#")
+        # A spreadsheet pads each line with separators.
+        if (line := clean_text(text or "").rstrip(",; ")) and not line.startswith("#")
     ]
+    given = dict(zip(rows[ROW], names(table, rows, "id"), strict=True))
     if lines and not any(">" in line for _, line in lines):
         raise InputError(
             f"{table.sheet.name}: this is a flat list, with no `A > B` path and no parent column. "
@@ -85,7 +87,7 @@ def _from_paths(table: Table, rows: pl.DataFrame) -> tuple[list[_Node], list[_No
         )
     # Where paths have spaces round the sign, a bare one is part of a name: Age >50.
     sign = r"(?<!\S)>(?!\S)" if any(" > " in line for _, line in lines) else ">"
-    paths = [(row, *_path(table, row, line, sign)) for row, line in lines]
+    paths = [(row, *_path(table, row, line, sign, given[row])) for row, line in lines]
     ids: dict[str, tuple[str, int]] = {}  # By path, in any letter case.
     for row, number, path in sorted(paths, key=lambda entry: entry[1] is None):
         text = " > ".join(path)
@@ -108,7 +110,9 @@ def _from_paths(table: Table, rows: pl.DataFrame) -> tuple[list[_Node], list[_No
     return listed, implied
 
 
-def _path(table: Table, row: int, line: str, sign: str) -> tuple[str | None, list[str]]:
+def _path(
+    table: Table, row: int, line: str, sign: str, given_id: str | None
+) -> tuple[str | None, list[str]]:
     numbered = _NUMBERED.fullmatch(line)
     path = [label.strip() for label in re.split(sign, numbered[2] if numbered else line)]
     if len(path) > MAX_DEPTH:
@@ -117,7 +121,7 @@ def _path(table: Table, row: int, line: str, sign: str) -> tuple[str | None, lis
         table.fail(row, f"the path is longer than the limit of {MAX_NAME} characters.")
     if not all(path):
         table.fail(row, f"the path {line!r} has an empty name.")
-    return numbered[1] if numbered else None, path
+    return numbered[1] if numbered else given_id, path
 
 
 def _from_terms(table: Table, rows: pl.DataFrame) -> tuple[list[_Node], list[_Node]]:

@@ -37,6 +37,7 @@ class Header:
     cells: Sequence[str]
     row: int = 0
     separator: str = ""
+    keeps_quotes: bool = False  # In a list of one column, they mark phrase match.
 
     def positions(self, keys: Collection[str]) -> dict[str, int]:
         """Where each of the wanted columns first occurs."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NoReturn
 
@@ -19,11 +19,17 @@ from recommender.readers.headers import (
     no_such_column,
     without_header,
 )
-from recommender.readers.layouts import PATH_LIST, ROLES, Layout
+from recommender.readers.layouts import BASKETS, JOINED, PATH_LIST, ROLES, Layout
 from recommender.readers.limits import MAX_CELL
+from recommender.readers.match_types import column_of_match_types
 from recommender.readers.sheets import BATCH_ROWS, DOMAIN, ROW, Sheet, heading_key
 from recommender.readers.sources import Input, Progress, open_sheets
 from recommender.readers.summary import FileSummary
+
+# Google writes ` --` for an empty cell, and Microsoft and web servers write `-`.
+_EMPTY = ["", "-", "--"]
+# A keyword may be `null`, but in a log without typed cells it is how a database wrote nothing.
+_EMPTY_IN_LOGS = [*_EMPTY, "NULL", "null", "\\N", "(not set)"]
 
 
 @dataclass
@@ -55,6 +61,12 @@ class Table:
                 found[role] = keys if role in self.layout.merged else keys[:1]
         if self.layout.domain_columns and self.request.kind == "purchases":
             found |= {key: [key] for key in self.headings if DOMAIN.fullmatch(key)}
+        if self.request.kind == "purchases" and "match_type" not in found:
+            header, taken = self.match.header, {key for keys in found.values() for key in keys}
+            below = self.sheet.previews[header.separator][header.row :]
+            if key := column_of_match_types(header.cells, below, taken):
+                found["match_type"] = [key]
+                self.note(f"The column {self.headings[key]!r} was read as the match type.")
         return found
 
     def _keys(self, role: str) -> tuple[str, ...]:
@@ -82,7 +94,10 @@ class Table:
         if self.sheet.form == "named":  # A dict further down may bring a new key.
             columns = {role: list(self._keys(role)) for role in ROLES[self.request.kind]} | columns
         waiting, height = [], 0
-        for frame in self.sheet.read(self.match.header, {k for v in columns.values() for k in v}):
+        header = self.match.header
+        if self.request.kind == "purchases" and len(header.cells) == 1:
+            header = replace(header, keeps_quotes=self.layout is not BASKETS)
+        for frame in self.sheet.read(header, {k for v in columns.values() for k in v}):
             waiting.append(frame)
             height += frame.height
             if height >= BATCH_ROWS:
@@ -104,10 +119,13 @@ class Table:
             if frame[keys[0]].str.ends_with(self.headings[keys[0]]).any():
                 frame = frame.filter(~pl.all_horizontal(repeats).fill_null(False))
         roles = {}
+        is_log = self.request.kind in ("events", "sites") and self.sheet.form == "grid"
+        empty = _EMPTY_IN_LOGS if is_log else _EMPTY
         for role, wanted in columns.items():
-            cells = [_trimmed(key) for key in wanted if key in keys]
-            if role == "status" and len(cells) > 1:
-                roles[role] = pl.concat_str(cells, separator="; ", ignore_nulls=True)
+            cells = [_trimmed(pl.col(key), empty) for key in wanted if key in keys]
+            if role in JOINED and role in self.layout.merged and len(cells) > 1:
+                joined = pl.concat_str(cells, separator=JOINED[role], ignore_nulls=True)
+                roles[role] = _trimmed(joined, empty)
             elif cells or role in self.columns:
                 roles[role] = pl.coalesce(*cells, pl.lit(None, pl.String))
         frame = frame.select(pl.col(ROW), *(cell.alias(role) for role, cell in roles.items()))
@@ -118,10 +136,9 @@ class Table:
         return frame
 
 
-def _trimmed(key: str) -> pl.Expr:
-    """Google writes ` --` for an empty cell, and Microsoft and web servers write `-`."""
-    text = pl.col(key).str.strip_chars()
-    return pl.when(~text.is_in(["", "-", "--"])).then(text)
+def _trimmed(cell: pl.Expr, empty: list[str]) -> pl.Expr:
+    text = cell.str.strip_chars()
+    return pl.when(~text.is_in(empty)).then(text)
 
 
 @dataclass

@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, compress, count, islice
+from math import inf
 from typing import Any
 
 import polars as pl
@@ -39,8 +40,10 @@ FOOTER = r"(?i)^\W*(?:©|\(c\)|copyright) ?\d{4}.*rights reserved"
 
 _BLOCK = 4 * MEGABYTE
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_MOST_CHAOS = 0.5  # Nearly any bytes are Windows-1252, so it must also look like text.
 _WHOLE_LINE = "\x1f"  # The csv module needs some separator, even for a list.
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_NEEDLESS_QUOTES = re.compile(r'(?m)^"\w[^"\n,;\t]*"$')
 _SAVE_AGAIN = "Save it as UTF-8 CSV, or as xlsx, Parquet or JSON Lines."
 
 
@@ -69,7 +72,11 @@ def text_sheet(name: str, label: str, file: io.BufferedReader) -> Sheet:
     def read(header: Header, keys: Collection[str]) -> Iterator[pl.DataFrame]:
         skipped = _line_count(previews[header.separator][: header.row])
         body = first[sum(map(len, lines[:skipped])) :]
-        return _frames(name, chain([body], blocks), header, keys)
+        below: Iterator[str] = chain([body], blocks)
+        # A program that quotes every cell quotes the header too.
+        if header.keeps_quotes and not (skipped and lines[skipped - 1].startswith('"')):
+            below = (_NEEDLESS_QUOTES.sub(r'""\g<0>""', block) for block in below)
+        return _frames(name, below, header, keys)
 
     if not any(previews.values()):
         raise _too_long(name, 1)
@@ -91,14 +98,15 @@ def _encoding(name: str, pieces: list[bytes]) -> str:
     sample = b"".join(pieces)
     if len(sample) == FREE_EXPANSION:  # End the sample between characters, in UTF-16 too.
         sample = sample[: (sample.rfind(b"\n") + 1) & ~1 or None]
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=0.5, preemptive_behaviour=False)
-    if not matches:
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    # Its own ranking and threshold put Windows-1252 above UTF-8 for text with signs, such as €10.
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if match is None or (match.encoding == "cp1252" and match.chaos >= _MOST_CHAOS):
         raise InputError(
             f"{name}: the file is binary, or text in an encoding other than UTF-8, UTF-16 or "
             f"Windows-1252. {_SAVE_AGAIN}"
         )
-    # Its own ranking puts Windows-1252 above UTF-8 for short files with prices such as €10.
-    return min((match.encoding for match in matches), key=_ENCODINGS.index)
+    return match.encoding
 
 
 def _blocks(name: str, pieces: Iterator[bytes], encoding: str) -> Iterator[str]:

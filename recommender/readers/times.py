@@ -13,7 +13,6 @@ DateOrder = Literal["dmy", "mdy"]
 
 TIME = pl.Datetime("us")
 _EARLIEST, _LATEST = datetime(1970, 1, 1), datetime(2200, 1, 1)
-_NOTHING = ["null", "NULL", "\\N"]
 
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d")
 _NAMED_DATES = ("%d %B %Y", "%B %d %Y", "%d-%B-%Y", "%d/%B/%Y", "%d %B %y", "%d-%B-%y")
@@ -61,7 +60,7 @@ class Times:
             is_clock = pl.col("time").str.contains(r"^\d{1,2}:\d\d")
             joined = pl.when(is_clock).then(pl.concat_str("date", "time", separator=" "))
             frame = frame.with_columns(time=pl.coalesce(joined, "time", "date"))
-        text = frame[role].replace(_NOTHING, None)
+        text = frame[role]
         for parse in (_from_numbers, _from_iso):
             if times.null_count() > text.null_count():
                 times = times.fill_null(parse(text))
