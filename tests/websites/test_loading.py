@@ -11,7 +11,7 @@ from recommender.errors import DatabaseError, InputError, NotFoundError, Setting
 from recommender.pipeline import website_loads
 from recommender.store.database import as_time
 
-AD_SERVER = Path(__file__).parent / "readers/exports/ad_server_events.csv.gz"
+AD_SERVER = Path(__file__).parents[1] / "readers/exports/ad_server_events.csv.gz"
 
 
 def write(name, *lines):
