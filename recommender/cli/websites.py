@@ -207,10 +207,8 @@ def placements(
             )
         elif format is Format.table:
             measure = record[0].measure.replace("_", " ")
-            say(
-                f"Lift is the campaign's {measure} in the cluster over its own average, drawn "
-                "towards 1 where it has had few impressions."
-            )
+            caution = ", drawn towards 1 where it has had few impressions" * (measure != "events")
+            say(f"Lift is the campaign's {measure} in the cluster over its own average{caution}.")
 
 
 @evaluate.command("clusters")
