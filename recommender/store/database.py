@@ -206,8 +206,8 @@ class Database(Queries):
         version = self.version()
         if version is None:
             raise DatabaseError(
-                f"There is no recommender data in {self}. Run `recommender load purchases FILE` "
-                "or `recommender migrate`, or set RECOMMENDER_DATABASE_URL."
+                f"There is no recommender data in {self}. Run `recommender load purchases FILE`, "
+                "`load events FILE` or `migrate`, or set RECOMMENDER_DATABASE_URL."
             )
         if version != SCHEMA_VERSION:
             remedy = "Run `recommender migrate`" if version < SCHEMA_VERSION else "Upgrade it"
