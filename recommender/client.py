@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack, get_args
 
 from recommender.choices import MetaruleKind
 from recommender.errors import NoDataError, SettingsError
-from recommender.filters import Filters, Selection, listed
+from recommender.filters import EVERY_RANK, Filters, Selection, checked, listed
 from recommender.pipeline import explanations, health
 from recommender.readers.hosts import normalise_site, normalise_url
+from recommender.readers.limits import MAX_NAME
 from recommender.records.evaluations import Evaluation, RuleFold
 from recommender.records.keywords import (
     Advertiser,
@@ -52,7 +53,7 @@ from recommender.store import (
     website_removal,
 )
 from recommender.store.database import Database, now
-from recommender.store.names import require_advertiser
+from recommender.store.names import near_terms, require_advertiser
 from recommender.terms import MATCH_TYPES, clean_text, normalise_advertiser, normalise_term
 
 if TYPE_CHECKING:
@@ -181,7 +182,7 @@ class Client:
         )
 
     def remove_ontology(self, name: str) -> int:
-        return keyword_removal.remove_ontology(self._database, name)
+        return keyword_removal.remove_ontology(self._database, clean_text(name))
 
     def dismiss(self, advertiser: str, terms: Texts, *, undo: bool = False) -> int:
         """Hide terms from one advertiser, at once and for good. Returns how many changed."""
@@ -262,7 +263,7 @@ class Client:
     def runs(self, n: int = 20) -> list[Run]:
         """The newest first."""
         health.notice_deaths(self._database, self.settings)
-        return runs.latest(self._database, n)
+        return runs.latest(self._database, checked(n) or EVERY_RANK)
 
     def cancel(self, run_id: int) -> None:
         runs.cancel(self._database, run_id)
@@ -323,15 +324,23 @@ class Client:
         name = normalise_advertiser(advertiser)
         return explanations.explain(self._database, lambda: self._model, name, _terms(term)[0])
 
-    def changes(self, advertiser: str | None = None, n: int = 10) -> list[Change]:
+    def unknown_terms(self, terms: Texts) -> dict[str, list[str]]:
+        """Those of `terms` that have never been loaded, each with near spellings that have."""
+        wanted = _terms(terms)
+        known = recommendations.term_metrics(self._database, wanted)
+        return {term: near_terms(self._database, term) for term in wanted if term not in known}
+
+    def changes(self, advertiser: str | None = None, n: int | None = 10) -> list[Change]:
         """What is new, gone or moved in the top `n` since the previous run, and what was bought."""
-        return recommendations.changes(self._database, self._require(advertiser), n)
+        name = self._require(advertiser)
+        return recommendations.changes(self._database, name, checked(n) or EVERY_RANK)
 
     def gap(self, advertiser: str, rivals: Texts = (), n: int = 5) -> Gap:
         """Missing, shared and unique terms against `rivals`, or the `n` closest competitors."""
         names = [normalise_advertiser(rival) for rival in listed(rivals)]
+        name = normalise_advertiser(advertiser)
         with self._database.snapshot() as snapshot:
-            return competition.gap(snapshot, normalise_advertiser(advertiser), names, n)
+            return competition.gap(snapshot, name, names, checked(n) or EVERY_RANK)
 
     def export(
         self,
@@ -350,7 +359,6 @@ class Client:
         """
         from recommender.pipeline.exports import export
 
-        is_one = advertiser is not None
         items = (
             self.recommend(advertiser, n, **filters)
             if advertiser is not None
@@ -360,7 +368,7 @@ class Client:
             self._database,
             Path(path),
             items,
-            is_one_account=is_one,
+            is_one_account=advertiser is not None,
             match_type=match_type.lower(),
             campaign=campaign,
             ad_group=ad_group,
@@ -391,10 +399,10 @@ class Client:
     ) -> list[Concept]:
         """The published concepts or, given a band, that band mined now. The largest come first."""
         if band := _band(min_advertisers, min_terms):
-            return self._studies().concepts(*band, n)
+            return self._studies().concepts(*band, checked(n))
         self._require(None)
         with self._database.snapshot() as snapshot:
-            return listings.concepts(snapshot, n)
+            return listings.concepts(snapshot, checked(n))
 
     def count_concepts(
         self, min_advertisers: int | None = None, min_terms: int | None = None
@@ -408,7 +416,7 @@ class Client:
         """All market sectors, or those of one advertiser. The largest come first."""
         name = self._require(advertiser)
         with self._database.snapshot() as snapshot:
-            return listings.sectors(snapshot, name, n)
+            return listings.sectors(snapshot, name, checked(n))
 
     def sector_gaps(self, advertiser: str) -> list[SectorGap]:
         """The terms that an advertiser lacks in each of its sectors."""
@@ -426,7 +434,7 @@ class Client:
         """The stored basis, or its rules with `term` on either side."""
         self._require(None)
         wanted = term and normalise_term(term)
-        return listings.rules(self._database, wanted, min_confidence, reduced, n)
+        return listings.rules(self._database, wanted, min_confidence, reduced, checked(n))
 
     def metarules(
         self,
@@ -436,16 +444,19 @@ class Client:
         min_confidence: float | None = None,
         n: int | None = None,
     ) -> list[Metarule]:
+        if kind not in (None, *get_args(MetaruleKind)):
+            known = ", ".join(get_args(MetaruleKind))
+            raise SettingsError(f"There is no kind of metarule {kind!r}. The kinds are: {known}.")
         self._require(None)
         wanted = term and normalise_term(term)
-        return listings.metarules(self._database, wanted, kind, min_confidence, n)
+        return listings.metarules(self._database, wanted, kind, min_confidence, checked(n))
 
     def evaluate_rules(
         self, *, folds: int = 10, seed: int = 0, settings: Overrides = None
     ) -> Evaluation[RuleFold]:
         """Cross-validate rules, at the paper's 1.5% and 0.9 unless other thresholds are set."""
-        is_default = self.settings.rules.min_confidence == Settings().rules.min_confidence
-        paper = {"rules.min_confidence": 0.9} if is_default else {}
+        is_set = "min_confidence" in self.settings.override(settings).rules.model_fields_set
+        paper = {} if is_set else {"rules.min_confidence": 0.9}
         return self._studies({**paper, **(settings or {})}).evaluate_rules(folds, seed)
 
     def evaluate_metarules(self, *, settings: Overrides = None) -> Evaluation[KindSummary]:
@@ -536,7 +547,10 @@ def _blocks(
     advertiser: str | None, kind: str, texts: Texts, match_types: Sequence[str]
 ) -> list[Block]:
     name = None if advertiser is None else normalise_advertiser(advertiser)
-    return [Block(name, kind, term, match) for term in _terms(texts) for match in match_types]
+    terms = _terms(texts)
+    if max(map(len, terms)) > MAX_NAME:
+        raise SettingsError(f"A term has at most {MAX_NAME} characters.")
+    return [Block(name, kind, term, match) for term in terms for match in match_types]
 
 
 def _band(min_advertisers: int | None, min_terms: int | None) -> tuple[int, int] | None:

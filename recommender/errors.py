@@ -47,12 +47,16 @@ class CancelledError(RunError):
     """The work was told to stop."""
 
 
+def with_near(message: str, near: Sequence[str]) -> str:
+    return f"{message} Did you mean: {', '.join(near)}?" if near else message
+
+
 class NotFoundError(RecommenderError):
     """A name is not stored. `near` holds similar names that are."""
 
     def __init__(self, message: str, near: Sequence[str] = ()) -> None:
         self.near = tuple(near)
-        super().__init__(f"{message} Did you mean: {', '.join(near)}?" if near else message)
+        super().__init__(with_near(message, near))
 
 
 class UnknownAdvertiserError(NotFoundError):

@@ -11,6 +11,8 @@ from recommender.errors import SettingsError
 from recommender.records.keywords import Recommendation
 from recommender.terms import normalise_term
 
+EVERY_RANK = 2**31 - 1
+
 
 class Filters(TypedDict, total=False):
     include: Sequence[str]  # the term holds at least one of these words or phrases
@@ -25,22 +27,30 @@ def listed(texts: str | Iterable[str]) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
 
 
+def checked(n: int | None) -> int | None:
+    """How many to list. None is all, as is a number too large for the database."""
+    if n is not None and n < 1:
+        raise SettingsError("Ask for at least 1, or for None to have all.")
+    return n if n is not None and n < EVERY_RANK else None
+
+
+def _phrases(texts: Sequence[str]) -> Blocklist:
+    phrases = [normalise_term(text) for text in listed(texts)]
+    if "" in phrases:
+        raise SettingsError("A word to include or exclude cannot be empty.")
+    return Blocklist.of_phrases(phrases)
+
+
 class Selection:
     """The first `n` items that pass the filters; all of them when `n` is None."""
 
     def __init__(self, n: int | None, filters: Filters) -> None:
-        if n is not None and n < 1:
-            raise SettingsError("Ask for at least 1 recommendation.")
         if unknown := filters.keys() - Filters.__annotations__.keys():
             raise TypeError(f"There is no filter {unknown.pop()!r}.")
-        self.n = n if n is not None and n < 2**31 else None
-        self._include = Blocklist.of_phrases(
-            map(normalise_term, listed(filters.get("include", ())))
-        )
-        self._exclude = Blocklist.of_phrases(
-            map(normalise_term, listed(filters.get("exclude", ())))
-        )
-        self._sources = ",".join(listed(filters.get("sources", ()))).replace(",", " ").split()
+        self.n = checked(n)
+        self._include = _phrases(filters.get("include") or ())
+        self._exclude = _phrases(filters.get("exclude") or ())
+        self._sources = ",".join(listed(filters.get("sources") or ())).replace(",", " ").split()
         self._min_confidence = filters.get("min_confidence")
         self._variants = filters.get("variants", True)
         if unknown := set(self._sources) - set(get_args(Source)):
@@ -59,7 +69,7 @@ class Selection:
     @property
     def last_rank(self) -> int:
         """How far down a stored list must be read."""
-        return 2**31 - 1 if self.is_filtered or self.n is None else self.n
+        return EVERY_RANK if self.is_filtered or self.n is None else self.n
 
     def passes(self, item: Recommendation) -> bool:
         confidence = -1 if item.confidence is None else item.confidence

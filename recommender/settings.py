@@ -61,13 +61,14 @@ def _support(value: Any) -> int | str:
 
 def _share(value: Any) -> Any:
     is_percent = isinstance(value, str) and value.endswith("%")
-    return float(Fraction(value[:-1]) / 100) if is_percent else value
+    return float(f"{value[:-1].strip()}e-2") if is_percent else value
 
 
 def _sources(value: Any) -> Any:
-    if value == "all":
-        return get_args(Source)
-    return value.replace(",", " ").lower().split() if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    names = value.replace(",", " ").lower().split()
+    return get_args(Source) if names == ["all"] else names
 
 
 def _language(name: str) -> str:
@@ -205,8 +206,12 @@ class Settings(_Section):
 
 
 def _flat(values: Mapping[str, Any] | BaseModel) -> dict[str, Any]:
+    """A model gives only the values that were set, so that defaults stay known as such."""
+
     def walk(section: Mapping[str, Any] | BaseModel, prefix: str) -> Iterator[tuple[str, Any]]:
         for key, value in dict(section).items():
+            if isinstance(section, BaseModel) and key not in section.model_fields_set:
+                continue
             if isinstance(value, Mapping | BaseModel):
                 yield from walk(value, f"{prefix}{key}.")
             else:

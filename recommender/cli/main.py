@@ -1,6 +1,7 @@
 """The `recommender` command. Exit status: 0 success, 1 a failure of data or service, 2 usage."""
 
 import logging
+import os
 import sys
 from typing import Annotated
 
@@ -50,6 +51,10 @@ def main() -> None:
         app(prog_name="recommender")
     except RecommenderError as error:
         say(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:  # such as a full disk under standard output
+        say(f"Error: {error}")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or leaving would try to flush it again
         sys.exit(1)
     finally:
         bar.clear()

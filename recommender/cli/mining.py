@@ -37,6 +37,8 @@ def concepts(
     format: AsFormat = Format.table,
 ) -> None:
     """Groups of advertisers that all buy the same terms: the published ones, or a band."""
+    if {"concepts.min_advertisers", "concepts.min_terms"} & pairs(overrides, "--set").keys():
+        raise typer.BadParameter("give the band as --min-advertisers and --min-terms")
     with connect(overrides) as client:
         if count:
             say(str(client.count_concepts(min_advertisers, min_terms)), is_data=True)
@@ -70,6 +72,9 @@ def sectors(
         say(f"{advertiser} is in no sector.")
     for sector in own:
         lacking = [item for item in gaps if item.sector_id == sector.sector_id]
+        if not lacking:
+            say(f"\nIt buys every term in {sector.name}.", is_data=True)
+            continue
         shown = lacking[: n or 10]
         say(f"\nTerms it lacks in {sector.name} ({len(shown)} of {len(lacking):,})", is_data=True)
         show(SectorGap, shown, format, ["term", "buyers", "share"])
@@ -127,9 +132,8 @@ def evaluate_rules(
     format: AsFormat = Format.table,
 ) -> None:
     """Cross-validate rules over folds of advertisers, at 1.5% and 0.9 unless others are set."""
-    with connect() as client:
-        found = client.evaluate_rules(folds=folds, seed=seed, settings=pairs(overrides, "--set"))
-    show_evaluation(found, format)
+    with connect(overrides) as client:
+        show_evaluation(client.evaluate_rules(folds=folds, seed=seed), format)
 
 
 @evaluate.command("metarules")

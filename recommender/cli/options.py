@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _TABLE_ROWS = 20
 
 AdvertiserName = Annotated[str, typer.Argument(metavar="ADVERTISER")]
-AnyAdvertiser = Annotated[str | None, typer.Argument(metavar="[ADVERTISER]")]
+AnyAdvertiser = Annotated[str | None, typer.Argument(metavar="ADVERTISER")]
 Terms = Annotated[list[str], typer.Argument(metavar="TERM...")]
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files or folders.")]
 AsFormat = Annotated[Format, typer.Option("--format", "-f", case_sensitive=False)]

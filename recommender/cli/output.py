@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields, is_dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from recommender.terms import clean_text
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # Rich wraps cells to the terminal's width, but takes a millisecond a row.
 _MOST_WRAPPED_ROWS = 500
 _ITEMS_IN_A_CELL = 8
+_LONGEST_WHOLE_WORD = 16
 
 
 class Format(StrEnum):
@@ -112,6 +113,7 @@ def show(record: type, items: Iterable[Any], format: Format, columns: Sequence[s
             print("[" if count == 1 else ",", _json(cells), sep="\n", end="")
     if format is Format.json:
         print("\n]" if count else "[]")
+    sys.stdout.flush()  # while a closed pipe can still be handled
     return count
 
 
@@ -127,7 +129,7 @@ def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
         # A spreadsheet would run this as a formula.
         return f"'{value}" if value.startswith(("=", "+", "-", "@")) else value
-    if isinstance(value, bool | tuple | dict):
+    if isinstance(value, bool | tuple | dict) or is_dataclass(value):
         return _json(value)
     return value.isoformat() if isinstance(value, datetime) else value
 
@@ -180,9 +182,40 @@ def _wrapped(header: list[str], is_number: list[bool], cells: list[list[str]]) -
     from rich.console import Console
     from rich.table import Table
 
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for name, right in zip(header, is_number, strict=True):
-        table.add_column(name, justify="right" if right else "left", overflow="fold")
-    for row in cells:
-        table.add_row(*row)
-    Console(markup=False, emoji=False, highlight=False).print(table)
+    console = Console(markup=False, emoji=False, highlight=False)
+    columns = list(zip(header, *cells, strict=True))
+    for gap in (2, 1):
+        if widths := _fitted(columns, console.width - gap * (len(header) - 1)):
+            padding = (0, gap - 1, 0, 0)  # the box draws the other space
+            table = Table(box=box.SIMPLE_HEAD, padding=padding, pad_edge=False, show_edge=False)
+            for name, right, width in zip(header, is_number, widths, strict=True):
+                justify: Literal["right", "left"] = "right" if right else "left"
+                table.add_column(name, justify=justify, overflow="fold", width=width)
+            for row in cells:
+                table.add_row(*row)
+            break
+    else:  # too many columns for this terminal: a block for each row
+        table = Table.grid(padding=(0, 2))
+        table.add_column(style="bold", no_wrap=True)
+        table.add_column(overflow="fold")
+        for row in cells:
+            for name, cell in zip(header, row, strict=True):
+                if cell:
+                    table.add_row(name, cell)
+            table.add_row()
+    console.print(table)
+
+
+def _fitted(columns: Sequence[Sequence[str]], room: int) -> list[int] | None:
+    """Column widths that break no word or number, or None if there is no room for that."""
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in columns]
+    words = (" ".join(column).split() for column in columns)
+    least = [min(max(map(cell_len, each)), _LONGEST_WHOLE_WORD) for each in words]
+    if sum(least) > room:
+        return None
+    for _ in range(sum(widths) - room):
+        shrinkable = (i for i, width in enumerate(widths) if width > least[i])
+        widths[max(shrinkable, key=widths.__getitem__)] -= 1
+    return widths

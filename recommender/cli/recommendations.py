@@ -1,7 +1,9 @@
 """From a list of recommendations to a decision and an upload."""
 
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -19,7 +21,8 @@ from recommender.cli.options import (
     show_first,
 )
 from recommender.cli.output import Format, say, show, show_json
-from recommender.filters import Filters
+from recommender.errors import with_near
+from recommender.filters import Filters, Selection
 from recommender.pipeline.explanations import WHAT_HELPS
 from recommender.records.keywords import (
     Advertiser,
@@ -30,6 +33,9 @@ from recommender.records.keywords import (
     GapTerm,
     Recommendation,
 )
+
+if TYPE_CHECKING:
+    from recommender.client import Client
 
 commands = group()
 
@@ -59,6 +65,17 @@ def _filters(
     }
 
 
+def _name_unknown_terms(client: Client, terms: list[str]) -> None:
+    for term, near in client.unknown_terms(terms).items():
+        say(with_near(f"No loaded file has the term {term!r}.", near))
+
+
+def _why_no_more(filters: Filters) -> str:
+    if Selection(None, filters).is_filtered:
+        return "No more recommendations pass the filters."
+    return f"No rule leads to any other term that is not blocked. {WHAT_HELPS}"
+
+
 def show_recommendations(items: list[Recommendation], *, by_advertiser: bool = False) -> None:
     columns = ["advertiser"] * by_advertiser + ["rank", "term"]
     if any(item.confidence not in (None, item.score) for item in items):
@@ -71,13 +88,14 @@ def show_recommendations(items: list[Recommendation], *, by_advertiser: bool = F
 
 @commands.command()
 def recommend(
-    advertiser: AnyAdvertiser = None,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="ADVERTISER", help="Just one.")
+    ] = None,
     everyone: Everyone = False,
     term: Annotated[
         list[str] | None,
         typer.Option("--term", metavar="TERM", help="For a basket that is not stored. Repeat it."),
     ] = None,
-    more_terms: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     n: Top = 10,
     include: Include = None,
     exclude: Exclude = None,
@@ -87,25 +105,26 @@ def recommend(
     format: AsFormat = Format.table,
 ) -> None:
     """Unbought terms, best first, each with its reason."""
-    if term and advertiser is not None:  # --term a b c
-        term, advertiser, more_terms = [*term, advertiser, *(more_terms or ())], None, None
-    if (advertiser is not None) + everyone + bool(term) != 1 or more_terms:
+    if term:  # --term a b c
+        term, names = [*term, *(names or ())], None
+    if len(names or ()) + everyone + bool(term) != 1:
         raise typer.BadParameter("give one advertiser (quoted, if it has spaces), --all or --term")
     filters = _filters(include, exclude, source, min_confidence, no_variants)
     note = None
     with connect() as client:
-        if advertiser is not None:
-            items = client.recommend(advertiser, n, **filters)
-            note = client.why_short(advertiser, n, **filters) if len(items) < n else None
+        if names:
+            items = client.recommend(names[0], n, **filters)
+            note = client.why_short(names[0], n, **filters) if len(items) < n else None
         elif term:
             items = client.recommend_for(term, n, **filters)
-            if len(items) < n:
-                note = f"No rule that passes leads from these terms to any other. {WHAT_HELPS}"
+            note = _why_no_more(filters) if len(items) < n else None
+            _name_unknown_terms(client, term)
         elif format is Format.table:
             items = list(client.recommend_all(n, **filters))
-            note = None if items else f"No advertiser has a recommendation. {WHAT_HELPS}"
+            note = None if items else _why_no_more(filters)
         else:
-            show(Recommendation, client.recommend_all(n, **filters), format)
+            if not show(Recommendation, client.recommend_all(n, **filters), format):
+                say(_why_no_more(filters))
             return
     if format is Format.table:
         show_recommendations(items, by_advertiser=everyone)
@@ -180,6 +199,8 @@ def dismiss(advertiser: AdvertiserName, terms: Terms, undo: Undo = False) -> Non
     """Hide terms from an advertiser's recommendations, at once and for good."""
     with connect() as client:
         count = client.dismiss(advertiser, terms, undo=undo)
+        if not undo:
+            _name_unknown_terms(client, terms)
     say(f"{'Dismissals taken back' if undo else 'Terms newly dismissed'}: {count}.")
 
 

@@ -38,17 +38,20 @@ class PublishedModel:
                 self._held = stored[0], unpack(stored[1])
             return self._held[1]
 
-    def recommend(self, terms: Sequence[str], selection: Selection) -> list[Recommendation]:
-        common = Blocklist(recommendations.blocks_of(self._database, None))
+    def recommend(
+        self, terms: Sequence[str], selection: Selection, advertiser: str | None = None
+    ) -> list[Recommendation]:
+        """As for an advertiser with these terms. Without a name, only common blocks apply."""
+        blocked = Blocklist(recommendations.blocks_of(self._database, advertiser))
         depth = selection.n
         while True:
-            ranked = self.ranked(terms, depth)
-            kept = selection.of(item for item in ranked if not common.find(item.term))
+            ranked = self._ranked(terms, depth)
+            kept = selection.of(item for item in ranked if not blocked.find(item.term))
             if depth is None or len(kept) == selection.n or len(ranked) < depth:
                 return kept
             depth *= 4
 
-    def ranked(self, terms: Sequence[str], depth: int | None) -> list[Recommendation]:
+    def _ranked(self, terms: Sequence[str], depth: int | None) -> list[Recommendation]:
         ranker = self._ranker()
         with compile_notice():
             ranking = ranker.rank_terms(terms, depth)

@@ -10,17 +10,17 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from recommender.blocking import Blocklist
-from recommender.filters import Selection
+from recommender.errors import with_near
+from recommender.filters import EVERY_RANK, Selection
 from recommender.records.keywords import Block, Explanation
 from recommender.records.runs import Run
 from recommender.store import recommendations as stored
 from recommender.store.database import Database
-from recommender.store.names import near, require_advertiser
+from recommender.store.names import near_terms, require_advertiser
 
 if TYPE_CHECKING:
     from recommender.pipeline.baskets import PublishedModel
 
-_EVERY_RANK = 2**31 - 1
 _DRIVERS_SHOWN = 5
 WHAT_HELPS = (
     "More advertisers in the same market would help, as would `recommender load ideas` or "
@@ -42,18 +42,18 @@ def explain(
     if block := Blocklist(stored.blocks_of(database, advertiser)).find(term):
         return verdict(block.kind, f"{is_not}: {_hidden_by(block)}.")
     run = stored.published_run(database)
-    listed = stored.top(database, advertiser, _EVERY_RANK)
+    listed = stored.top(database, advertiser, EVERY_RANK)
     item = next((item for item in listed if item.term == term), None)
     if item:
         found = verdict("recommended", f"{term!r} is number {item.rank} for {advertiser}.")
     elif not stored.term_metrics(database, [term]) or not model().knows(term):
-        alike = stored.terms_of_length(database, len(term) - 3, len(term) + 3)
-        similar = [other for other in near(term, alike) if other != term]
-        hint = f" Did you mean: {', '.join(similar)}?" if similar else ""
         unknown = f"when run {run.run_id} was computed, nobody bought it and it was not an idea"
-        return verdict("unknown term", f"{is_not}: {unknown}.{hint}")
+        return verdict(
+            "unknown term", with_near(f"{is_not}: {unknown}.", near_terms(database, term))
+        )
     else:
-        item = next((item for item in model().ranked(owned, None) if item.term == term), None)
+        ranked = model().recommend(owned, Selection(None, {}), advertiser)
+        item = next((item for item in ranked if item.term == term), None)
         if item is None:
             return verdict("no rule", f"{is_not}: {_no_rule(run, 'it')}.")
         item, depth = replace(item, advertiser=advertiser), run.settings["ranking.depth"]
@@ -61,17 +61,20 @@ def explain(
             place = f"it comes at number {item.rank}, and ranking.depth stores the first {depth}"
             found = verdict("below depth", f"{is_not}: {place}.")
         else:
-            place = f"its purchases have changed, and a recompute would put it at {item.rank}"
-            found = verdict("stale", f"{is_not} yet: {place}.")
+            place = f"its purchases or blocks have changed, and it would now come at {item.rank}"
+            found = verdict("stale", f"{is_not} until the next recompute: {place}.")
     message = f"{found.message} {item.reason}."
     if item.is_variant:
         message += " It is a variant: it has the same stems as a term already bought."
-    is_learned = run.thresholds.get("ranking.method") == "learned"
-    drivers = model().drivers(owned, term) if is_learned else ()
+    drivers = model().drivers(owned, term) if _is_learned(run) else ()
     if drivers:
         named = ", ".join(f"{d.term} ({d.weight:.2g})" for d in drivers[:_DRIVERS_SHOWN])
         message += f" Its score of {item.score:.3g} is driven most by: {named}."
     return replace(found, message=message, recommendation=item, drivers=drivers)
+
+
+def _is_learned(run: Run) -> bool:
+    return run.thresholds.get("ranking.method") == "learned"
 
 
 def _hidden_by(block: Block) -> str:
@@ -83,6 +86,8 @@ def _hidden_by(block: Block) -> str:
 
 
 def _no_rule(run: Run, target: str) -> str:
+    if _is_learned(run):
+        return f"the learned ranking finds nothing that leads from its terms to {target}"
     sources = ", ".join(run.settings["ranking.sources"])
     return f"no rule from the sources {sources} leads from its terms to {target}"
 
@@ -91,7 +96,7 @@ def why_short(database: Database, advertiser: str, selection: Selection) -> str 
     """None when the list is as long as was asked."""
     bought = require_advertiser(database, advertiser)
     run = stored.published_run(database)
-    listed = stored.top(database, advertiser, _EVERY_RANK)
+    listed = stored.top(database, advertiser, EVERY_RANK)
     shown = len(selection.of(listed))
     if shown == selection.n:
         return None
@@ -104,13 +109,15 @@ def why_short(database: Database, advertiser: str, selection: Selection) -> str 
     if blocked:
         causes.append(f"{blocked} more are hidden by negatives, dismissals or blocked words.")
     total, depth = len(listed) + since_bought + blocked, run.settings["ranking.depth"]
+    is_stale = stored.is_stale(database)
+    known = stored.term_count(database) if is_stale else run.counts["terms"]
     if depth != "all" and total >= depth:
         causes.append(f"A run stores {depth} for each advertiser; ranking.depth raises that.")
     elif not bought:
         causes.append("It has no purchases to start from.")
-    elif bought + total >= run.counts["terms"]:
-        causes.append(f"It already buys every {'other ' if total else ''}known term.")
-    elif stored.is_stale(database) and not total:
+    elif bought + len(listed) + blocked >= known:
+        causes.append(f"It already buys every {'other ' if listed or blocked else ''}known term.")
+    elif is_stale and not total:
         causes.append(f"The inputs have changed since run {run.run_id}: recompute.")
     else:
         target = "any other" if total else "a term that it lacks"

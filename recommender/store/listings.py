@@ -9,7 +9,7 @@ from recommender.store.database import Queries
 
 def _where(conditions: dict[str, Any]) -> str:
     """The conditions whose value was given."""
-    given = [condition for condition, value in conditions.items() if value not in (None, False)]
+    given = [condition for condition, value in conditions.items() if value is not None]
     return f"WHERE {' AND '.join(given)}" if given else ""
 
 
@@ -71,7 +71,7 @@ def rules(
         {
             f"({' OR '.join(holds)})": term,
             "confidence >= :least": min_confidence,
-            "in_reduced_basis": reduced,
+            "in_reduced_basis": reduced or None,
         }
     )
     order = "ORDER BY confidence DESC, support DESC, rule_id"

@@ -16,6 +16,12 @@ def near(name: str, names: Iterable[str]) -> list[str]:
     return [spellings[other] for other in dict.fromkeys(close + sorted(holding, key=len))][:3]
 
 
+def near_terms(queries: Queries, term: str) -> list[str]:
+    """Other stored terms that are spelt like this one."""
+    sql = "SELECT term FROM terms WHERE length(term) BETWEEN :size - 3 AND :size + 3"
+    return near(term, (other for other in queries.column(sql, size=len(term)) if other != term))
+
+
 def require_advertiser(queries: Queries, name: str) -> int:
     """How many terms the advertiser buys."""
     count = queries.value("SELECT term_count FROM advertisers WHERE advertiser = :name", name=name)

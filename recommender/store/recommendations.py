@@ -64,9 +64,8 @@ def is_stale(queries: Queries) -> bool:
     return bool(queries.value("SELECT stale_since FROM publications WHERE kind = 'keywords'"))
 
 
-def terms_of_length(queries: Queries, least: int, most: int) -> list[str]:
-    sql = "SELECT term FROM terms WHERE length(term) BETWEEN :least AND :most"
-    return queries.column(sql, least=least, most=most)
+def term_count(queries: Queries) -> int:
+    return int(queries.value("SELECT count(*) FROM terms"))
 
 
 def ideas(queries: Queries) -> list[str]:
