@@ -30,8 +30,7 @@ from tests.servers import Postgres, Process, Redis, until
 
 QUICK = {"concepts.budget": 5_000, "rules.budget": 5_000}
 VIEWS = ["recommendations", "concepts", "rules", "sector_terms", "sector_advertisers", "metarules"]
-# Advertisers, so that one single-core worker takes about two minutes.
-LARGE = {"confidence": 150_000, "learned": 70_000}
+LARGE = {"confidence": 100_000, "learned": 40_000}  # advertisers
 
 
 class Service:
@@ -235,7 +234,7 @@ def _scale_out(service, method):
     settings, cores = {"ranking.method": method}, sorted(os.sched_getaffinity(0))
     service.worker(cores[0])
     spare = service.worker(cores[1])
-    service.queued(settings)  # warms both
+    service.queued({**settings, "ranking.depth": 1})  # warms both
 
     def measured(meanwhile=lambda: None):
         until(lambda: not service.database.value("SELECT 1 FROM artifact WHERE name <> 'model'"))

@@ -84,7 +84,7 @@ def _publish(job: Job) -> None:
     attempt = job.attempt
     with job.database.write() as transaction:
         is_stale = runs.publish(transaction, attempt)
-        if attempt.kind == "keywords":
+        if is_stale and attempt.kind == "keywords":  # a block may have come since the snapshot
             blocks.apply(transaction)
         runs.succeed(transaction, attempt, job.outcome)
         if is_stale and not attempt.is_inline:

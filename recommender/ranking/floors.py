@@ -52,25 +52,22 @@ def tune_floors(market: Market, fit: Callable[[Market], RuleBook], work: Work) -
 
     @cache
     def quality(pairs: int, quorum: int, related: int) -> float:
-        work.check()
         lists = book.rank(kept, FIRST_PAGE, _floors(pairs, quorum, related), fill=True)
         return float(ndcg(lists.lists(len(kept)), hidden, FIRST_PAGE).mean())
 
-    def search(_: int) -> Ints:
-        pairs = max(steps, key=lambda floor: quality(floor, 1, floor))
-        quorum = _lowest_good(steps, lambda floor: quality(pairs, floor, pairs))
-        pairs = _lowest_good(steps, lambda floor: quality(floor, quorum, floor))
-        # A lower floor for related terms has to earn its place, so here the highest good one wins.
-        lower = [step for step in reversed(steps) if step <= pairs]
-        related = _lowest_good(lower, lambda floor: quality(pairs, quorum, floor))
-        return _floors(int(pairs / left**2), quorum, int(related / left**2))
+    def first_good(
+        floors: Sequence[int], measure: Callable[[int], float], tolerance: float = _TOLERANCE
+    ) -> int:
+        found = np.array(work.map("choosing floors", lambda at: measure(floors[at]), len(floors)))
+        return floors[int(np.argmax(found >= (1 - tolerance) * found.max()))]
 
-    return work.map("choosing floors", search, 1)[0]
-
-
-def _lowest_good(floors: Sequence[int], quality: Callable[[int], float]) -> int:
-    best = max(map(quality, floors))
-    return next(floor for floor in floors if quality(floor) >= (1 - _TOLERANCE) * best)
+    rough = first_good(steps, lambda floor: quality(floor, 1, floor), tolerance=0)
+    quorum = first_good(steps, lambda floor: quality(rough, floor, rough))
+    pairs = first_good(steps, lambda floor: quality(floor, quorum, floor))
+    # A lower floor for related terms has to earn its place, so here the highest good one wins.
+    lower = [step for step in reversed(steps) if step <= pairs]
+    related = first_good(lower, lambda floor: quality(pairs, quorum, floor))
+    return _floors(int(pairs / left**2), quorum, int(related / left**2))
 
 
 def _floors(pairs: int, quorum: int, related: int) -> Ints:

@@ -43,10 +43,7 @@ from recommender.ranking.weights import fit_weights
 __all__ = ["METHODS", "SOURCES", "Ranker", "Ranking", "fit_ranker"]
 
 METHODS: tuple[str, ...] = get_args(RankingMethod)
-# In items and owned terms. Premises repeat between shards, so shards are large.
-_COST_PER_SHARD = 1_000_000
-_COST_PER_LEARNED_SHARD = 250_000
-_LEAST_COST_PER_SHARD = 100_000
+_COST_PER_SHARD = 50_000  # in items and owned terms
 _LEAST_RULES_PER_GENERATOR = 64
 # The learned order needs no floor, but "1 of the 1 advertisers" is no reason while a better exists.
 _FLOOR_OF_REASONS = 3
@@ -66,10 +63,7 @@ class Ranker:
     learned: Learned | None
 
     def shards(self, baskets: Ragged, depth: int | None) -> list[range]:
-        costs = baskets.sizes + self._depth(depth)
-        most = _COST_PER_SHARD if self.learned is None else _COST_PER_LEARNED_SHARD
-        cost = np.clip(costs.sum() // 8, _LEAST_COST_PER_SHARD, most)
-        return ranges(costs, int(cost))
+        return ranges(baskets.sizes + self._depth(depth), _COST_PER_SHARD)
 
     def rank(self, baskets: Ragged, depth: int | None) -> Ranking:
         """The best unbought terms for each basket of distinct term ids."""
