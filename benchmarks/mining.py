@@ -5,6 +5,8 @@ use one core; we use all. `--full` adds PyFIM's slowest rows and the largest syn
 """
 
 import argparse
+import resource
+import time
 from fractions import Fraction
 from statistics import geometric_mean, mean
 
@@ -24,6 +26,7 @@ from recommender.synthetic.market import generate_market
 
 BASKETS = {"retail": 5, "T10I4D100K": 10, "chess": 1600, "mushroom": 1}
 COLUMNS = ["Ours, s", "Peer, s", "Times faster"]
+PEER_GIGABYTES = 18
 random = np.random.default_rng()
 
 
@@ -42,6 +45,16 @@ def pyfim(context, support, terms, algorithms=(fim.fpgrowth,), report="#", repea
     return seconds, int(sum(found.values())) if report == "#" else len(found)
 
 
+def pyfim_within_memory(context, support, terms):
+    """On the whole lattice PyFIM can fill any memory. The time until it does is a lower bound."""
+    resource.setrlimit(resource.RLIMIT_AS, (PEER_GIGABYTES << 30,) * 2)
+    start = time.perf_counter()
+    try:
+        return pyfim(context, support, terms)
+    except MemoryError:
+        return time.perf_counter() - start, f"unfinished at {PEER_GIGABYTES} GB"
+
+
 def compared(ours, theirs):
     return [ours, theirs, theirs / ours]
 
@@ -53,7 +66,7 @@ def counting(context, full):
         if band == (0, 0) and not full:
             yield [*row, "", seconds, "", ""]
         else:
-            peer_seconds, peer_count = pyfim(context, *band)
+            *_, (peer_seconds, peer_count) = isolated(pyfim_within_memory, context, *band)
             yield [*row, peer_count, *compared(seconds, peer_seconds)]
 
 

@@ -29,7 +29,15 @@ from recommender.store.database import Database
 from tests.servers import Postgres, Process, Redis, until
 
 QUICK = {"concepts.budget": 5_000, "rules.budget": 5_000}
-VIEWS = ["recommendations", "concepts", "rules", "sector_terms", "sector_advertisers", "metarules"]
+VIEWS = [
+    "(SELECT * FROM recommendations WHERE rank <= 10)",
+    "concepts",
+    "rules",
+    "sector_terms",
+    "sector_advertisers",
+]
+# Without their consequents, which take quadratic space when spelt out.
+VIEWS += ["(SELECT metarule_id, kind, antecedent, support, confidence FROM metarules)"]
 LARGE = {"confidence": 100_000, "learned": 40_000}  # advertisers
 
 
@@ -259,8 +267,8 @@ def _scale_out(service, method):
 
 def scale_out(options):
     def rows():
-        for method, advertisers in LARGE.items():
-            with service_of(options.advertisers or advertisers) as service:
+        for method in options.methods:
+            with service_of(options.advertisers or LARGE[method]) as service:
                 yield _scale_out(service, method)
 
     header = ["Ranking", "Advertisers", "One, s", "Two, s", "Speed-up", "Two, one killed midway, s"]
@@ -278,6 +286,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--full", action="store_true")
     parser.add_argument("--advertisers", type=int, help="the size of the large runs")
+    parser.add_argument("--methods", nargs="+", choices=LARGE, default=list(LARGE))
     options = parser.parse_args()
     for part in [parts[name] for name in options.parts] or quick + slow * options.full:
         part(options)

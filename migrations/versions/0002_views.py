@@ -11,9 +11,17 @@ down_revision = "0001"
 
 PUBLISHED = "(SELECT published_run_id FROM kind WHERE name = 'keywords')"
 PREVIOUS = "(SELECT previous_run_id FROM kind WHERE name = 'keywords')"
-BOUGHT = """EXISTS (
+# Inside a CASE, as PostgreSQL expects one row from a plain NOT EXISTS here, and may then choose
+# joins that are very slow for millions.
+BOUGHT = """CASE WHEN EXISTS (
     SELECT 1 FROM purchase p WHERE p.advertiser_id = r.advertiser_id AND p.term_id = r.term_id
-)"""
+) THEN true ELSE false END"""
+
+
+def of_quorum(column: str) -> str:
+    return f"""(SELECT q.{column} FROM quorum q
+        WHERE r.quorum IS NOT NULL AND q.run_id = r.run_id AND q.term_id = r.term_id)"""
+
 
 RUNS = """
 CREATE VIEW schema_version AS SELECT version_num AS version FROM schema_revision;
@@ -89,7 +97,8 @@ RECOMMENDATIONS = f"""
 CREATE VIEW recommendations AS
 SELECT r.advertiser, r.rank, t.name AS term, r.score,
     CAST(r.support AS {{real}}) / r.antecedent_support AS confidence, r.support, r.source,
-    coalesce(CAST(r.support AS text), '') || r.lead || coalesce(q.wording, '') || t.name AS reason,
+    coalesce(CAST(r.support AS text), '') || r.lead || coalesce({of_quorum("wording")}, '')
+        || t.name AS reason,
     r.is_variant, t.volume, t.cpc
 FROM (
     SELECT a.name AS advertiser, r.*,
@@ -97,8 +106,7 @@ FROM (
     FROM advertiser a CROSS JOIN recommendation r
     WHERE r.advertiser_id = a.id AND r.run_id = {PUBLISHED} AND NOT r.is_blocked AND NOT {BOUGHT}
 ) r
-JOIN term t ON t.id = r.term_id
-LEFT JOIN quorum q ON r.quorum IS NOT NULL AND q.run_id = r.run_id AND q.term_id = r.term_id;
+JOIN term t ON t.id = r.term_id;
 
 CREATE VIEW hidden_recommendations AS
 SELECT a.name AS advertiser, t.name AS term,
@@ -112,8 +120,7 @@ SELECT a.name AS advertiser, t.name AS term, owned.name AS antecedent, r.quorum,
 FROM advertiser a
 JOIN recommendation r ON r.advertiser_id = a.id
 JOIN term t ON t.id = r.term_id
-LEFT JOIN quorum q ON r.quorum IS NOT NULL AND q.run_id = r.run_id AND q.term_id = r.term_id
-CROSS JOIN {{each}}(coalesce(r.antecedent_ids, q.antecedent_ids)) {{as_item}}
+CROSS JOIN {{each}}(coalesce(r.antecedent_ids, {of_quorum("antecedent_ids")})) {{as_item}}
 JOIN term owned ON owned.id = item.value
 LEFT JOIN purchase bought ON bought.advertiser_id = a.id AND bought.term_id = owned.id
 WHERE r.run_id = {PUBLISHED} AND NOT r.is_blocked AND NOT {BOUGHT};

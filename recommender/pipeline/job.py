@@ -167,6 +167,8 @@ class Job(Work):
 
     def _store(self, transaction: Transaction, tables: Tables) -> None:
         run_id = self.attempt.run_id
+        # A shard lost in a crash is redone, and publishing waits for the disk.
+        transaction.dialect.commit_lazily(transaction.connection)
         for name, rows in tables.items():
             if isinstance(rows, bytes):
                 results.put_artifact(transaction, run_id, name, rows)

@@ -83,6 +83,9 @@ class Dialect(ABC):
     def take_turn(self, connection: Connection) -> None:  # noqa: B027
         """Wait for every other transaction that has called this. SQLite's writers always do."""
 
+    def commit_lazily(self, connection: Connection) -> None:  # noqa: B027
+        """Do not wait for the disk. Any later commit that does wait makes this one last too."""
+
     def try_lock(self, connection: Connection, name: str) -> bool:
         """Take a named lock until the transaction ends, unless someone has it."""
         return True
@@ -164,6 +167,9 @@ class PostgreSQL(Dialect):
 
     def take_turn(self, connection: Connection) -> None:
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({self._TURN_LOCKS}, 0)")
+
+    def commit_lazily(self, connection: Connection) -> None:
+        connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
 
     def try_lock(self, connection: Connection, name: str) -> bool:
         lock = text("SELECT pg_try_advisory_xact_lock(hashtextextended(:name, 0))")
