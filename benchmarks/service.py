@@ -136,7 +136,7 @@ def _read_during_runs(service, clients, seconds):
 
 def reading(options):
     def rows(service):
-        for clients, seconds in [(1, 10), (8, 60 if options.full else 15)]:
+        for clients, seconds in [(1, 10), (8, 60)]:
             lookups, published = _read_during_runs(service, clients, seconds)
             times, durations, outcomes = map(np.array, zip(*lookups, strict=True))
             is_near = (abs(times[:, None] - published) < 0.5).any(axis=1)

@@ -11,11 +11,11 @@ down_revision = "0001"
 
 PUBLISHED = "(SELECT published_run_id FROM kind WHERE name = 'keywords')"
 PREVIOUS = "(SELECT previous_run_id FROM kind WHERE name = 'keywords')"
-# Inside a CASE, as PostgreSQL expects one row from a plain NOT EXISTS here, and may then choose
-# joins that are very slow for millions.
-BOUGHT = """CASE WHEN EXISTS (
-    SELECT 1 FROM purchase p WHERE p.advertiser_id = r.advertiser_id AND p.term_id = r.term_id
-) THEN true ELSE false END"""
+# Not EXISTS: PostgreSQL expects one row from its negation, and then plans badly for millions; and
+# inside a CASE it hashes every purchase of a small market on each lookup.
+BOUGHT = """coalesce((
+    SELECT true FROM purchase p WHERE p.advertiser_id = r.advertiser_id AND p.term_id = r.term_id
+), false)"""
 
 
 def of_quorum(column: str) -> str:
