@@ -24,9 +24,10 @@ wheel: .venv/.dev
 
 # One part alone: make bench PARTS=mining. The slow rows too: make bench FLAGS=--full
 PARTS ?= interfaces scale mining metarules accuracy clustering service
-bench: .venv/.bench
+bench: .venv/.bench $(if $(filter clustering,$(PARTS)),.venv-peers/.peers)
 	@.ci/system-packages
-	@for part in $(PARTS); do $(BIN)/python -m benchmarks.$$part $(FLAGS) || exit; done
+	@for part in $(PARTS); do \
+		$(BIN)/python -m benchmarks.$$part $$([ $$part = accuracy ] || echo $(FLAGS)) || exit; done
 
 clean:
 	rm -rf .venv .venv-peers .tools build dist *.egg-info recommender-demo.*
@@ -42,3 +43,9 @@ $(BIN)/python:
 .venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev,$*]'
 	@touch $@ .venv/.product
+
+# The clustering peers need an older NumPy than the product does.
+.venv-peers/.peers: benchmarks/clustering-peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet -r $<
+	@touch $@
