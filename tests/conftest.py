@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from recommender import Client
 from recommender.cli.main import main
+from recommender.cli.output import bar
 from recommender.store.database import Database
 from tests.servers import Postgres
 
@@ -69,6 +70,7 @@ def cli(capsys, monkeypatch):
 
     def run(*arguments, status=0):
         monkeypatch.setattr(sys, "argv", ["recommender", *map(str, arguments)])
+        bar.clear()
         capsys.readouterr()
         with pytest.raises(SystemExit) as stop:
             main()

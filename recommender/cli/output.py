@@ -36,7 +36,7 @@ class _Bar:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._live: Progress | None = None
-        self._spoke_at = time.monotonic()
+        self._spoke_at: float | None = None
 
     def update(self, step: str, done: int, total: int) -> None:
         step = step[:1].upper() + step[1:]
@@ -46,6 +46,8 @@ class _Bar:
                 (task,) = live.tasks
                 task.total = total or None  # `update` takes None to mean no change
                 live.update(task.id, description=step, completed=done)
+            elif self._spoke_at is None:  # quick work says nothing, however late it starts
+                self._spoke_at = time.monotonic()
             elif time.monotonic() - self._spoke_at > 5:
                 self._spoke_at = time.monotonic()
                 print(f"{step}: {done / total:.0%}" if total else f"{step}...", file=sys.stderr)
@@ -70,7 +72,7 @@ class _Bar:
         with self._lock:
             if self._live:
                 self._live.stop()
-            self._live = None
+            self._live = self._spoke_at = None
 
 
 bar = _Bar()
