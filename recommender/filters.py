@@ -5,13 +5,11 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypedDict, get_args
 
+from recommender.arguments import EVERY_RANK, at_most, listed, term_of
 from recommender.blocking import Blocklist
 from recommender.choices import Source
 from recommender.errors import SettingsError
 from recommender.records.keywords import Recommendation
-from recommender.terms import normalise_term
-
-EVERY_RANK = 2**31 - 1
 
 
 class Filters(TypedDict, total=False):
@@ -22,23 +20,8 @@ class Filters(TypedDict, total=False):
     variants: bool  # False leaves out terms with the same stems as an owned one
 
 
-def listed(texts: str | Iterable[str]) -> list[str]:
-    """One text is one item, not a list of letters."""
-    return [texts] if isinstance(texts, str) else list(texts)
-
-
-def checked(n: int | None) -> int | None:
-    """How many to list. None is all, as is a number too large for the database."""
-    if n is not None and n < 1:
-        raise SettingsError("Ask for at least 1, or for None to have all.")
-    return n if n is not None and n < EVERY_RANK else None
-
-
 def _phrases(texts: Sequence[str]) -> Blocklist:
-    phrases = [normalise_term(text) for text in listed(texts)]
-    if "" in phrases:
-        raise SettingsError("A word to include or exclude cannot be empty.")
-    return Blocklist.of_phrases(phrases)
+    return Blocklist.of_phrases(map(term_of, listed(texts)))
 
 
 class Selection:
@@ -47,7 +30,7 @@ class Selection:
     def __init__(self, n: int | None, filters: Filters) -> None:
         if unknown := filters.keys() - Filters.__annotations__.keys():
             raise TypeError(f"There is no filter {unknown.pop()!r}.")
-        self.n = checked(n)
+        self.n = at_most(n)
         self._include = _phrases(filters.get("include") or ())
         self._exclude = _phrases(filters.get("exclude") or ())
         self._sources = ",".join(listed(filters.get("sources") or ())).replace(",", " ").split()
@@ -69,7 +52,7 @@ class Selection:
     @property
     def last_rank(self) -> int:
         """How far down a stored list must be read."""
-        return EVERY_RANK if self.is_filtered or self.n is None else self.n
+        return EVERY_RANK if self.is_filtered else self.n
 
     def passes(self, item: Recommendation) -> bool:
         confidence = -1 if item.confidence is None else item.confidence

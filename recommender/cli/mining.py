@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from recommender.arguments import EVERY_RANK
 from recommender.choices import MetaruleKind
 from recommender.cli.options import (
     AnyAdvertiser,
@@ -24,7 +25,7 @@ from recommender.records.keywords import Concept, Metarule, Rule, Sector, Sector
 commands = group()
 evaluate = group("Measure the methods on your own data.")
 
-Size = Annotated[int | None, typer.Option(min=0, max=2**31 - 1, help="Mine this band now.")]
+Size = Annotated[int | None, typer.Option(min=0, max=EVERY_RANK, help="Mine this band now.")]
 
 
 @commands.command()

@@ -20,15 +20,10 @@ AnyAdvertiser = Annotated[str | None, typer.Argument(metavar="ADVERTISER")]
 Terms = Annotated[list[str], typer.Argument(metavar="TERM...")]
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files or folders.")]
 AsFormat = Annotated[Format, typer.Option("--format", "-f", case_sensitive=False)]
-Top = Annotated[int, typer.Option("-n", min=1, max=2**31 - 1, help="How many to show.")]
+Top = Annotated[int, typer.Option("-n", min=1, help="How many to show.")]
 Limit = Annotated[
     int | None,
-    typer.Option(
-        "-n",
-        min=1,
-        max=2**31 - 2,
-        help=f"How many. A table shows {_TABLE_ROWS}; CSV and JSON, all.",
-    ),
+    typer.Option("-n", min=1, help=f"How many. A table shows {_TABLE_ROWS}; CSV and JSON, all."),
 ]
 Overrides = Annotated[
     list[str] | None,

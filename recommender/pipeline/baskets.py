@@ -47,11 +47,11 @@ class PublishedModel:
         while True:
             ranked = self._ranked(terms, depth)
             kept = selection.of(item for item in ranked if not blocked.find(item.term))
-            if depth is None or len(kept) == selection.n or len(ranked) < depth:
+            if len(kept) == selection.n or len(ranked) < depth:
                 return kept
             depth *= 4
 
-    def _ranked(self, terms: Sequence[str], depth: int | None) -> list[Recommendation]:
+    def _ranked(self, terms: Sequence[str], depth: int) -> list[Recommendation]:
         ranker = self._ranker()
         with compile_notice():
             ranking = ranker.rank_terms(terms, depth)

@@ -9,9 +9,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from recommender.arguments import EVERY_RANK
 from recommender.blocking import Blocklist
 from recommender.errors import with_near
-from recommender.filters import EVERY_RANK, Selection
+from recommender.filters import Selection
 from recommender.records.keywords import Block, Explanation
 from recommender.records.runs import Run
 from recommender.store import recommendations as stored

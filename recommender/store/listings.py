@@ -13,10 +13,6 @@ def _where(conditions: dict[str, Any]) -> str:
     return f"WHERE {' AND '.join(given)}" if given else ""
 
 
-def _limit(n: int | None) -> str:
-    return "" if n is None else f"LIMIT {n:d}"
-
-
 def _members(queries: Queries, sql: str, ids: list[int]) -> dict[int, tuple[str, ...]]:
     members = defaultdict(list)
     for start in range(0, len(ids), 10_000):
@@ -40,17 +36,17 @@ def _with_members(queries: Queries, noun: str, sql: str, term_order: str, **valu
     return [(*row, terms[row[0]], advertisers[row[0]]) for row in rows]
 
 
-def concepts(snapshot: Queries, n: int | None) -> list[Concept]:
+def concepts(snapshot: Queries, n: int) -> list[Concept]:
     """The largest first."""
-    sql = f"SELECT concept_id, advertiser_count, term_count FROM concepts ORDER BY 1 {_limit(n)}"
-    return [Concept(*row) for row in _with_members(snapshot, "concept", sql, "term")]
+    sql = "SELECT concept_id, advertiser_count, term_count FROM concepts ORDER BY 1 LIMIT :n"
+    return [Concept(*row) for row in _with_members(snapshot, "concept", sql, "term", n=n)]
 
 
-def sectors(snapshot: Queries, advertiser: str | None, n: int | None) -> list[Sector]:
+def sectors(snapshot: Queries, advertiser: str | None, n: int) -> list[Sector]:
     own = "sector_id IN (SELECT sector_id FROM sector_advertisers WHERE advertiser = :name)"
     sql = f"""SELECT sector_id, name, advertiser_count, term_count, density FROM sectors
-        {_where({own: advertiser})} ORDER BY sector_id {_limit(n)}"""
-    rows = _with_members(snapshot, "sector", sql, "buyers DESC, term", name=advertiser)
+        {_where({own: advertiser})} ORDER BY sector_id LIMIT :n"""
+    rows = _with_members(snapshot, "sector", sql, "buyers DESC, term", name=advertiser, n=n)
     return [Sector(*row) for row in rows]
 
 
@@ -63,7 +59,7 @@ def sector_gaps(queries: Queries, advertiser: str) -> list[SectorGap]:
 
 
 def rules(
-    queries: Queries, term: str | None, min_confidence: float | None, reduced: bool, n: int | None
+    queries: Queries, term: str | None, min_confidence: float | None, reduced: bool, n: int
 ) -> list[Rule]:
     """The most confident first, then the best supported."""
     holds = [queries.dialect.list_holds(side, ":term") for side in ("antecedent", "consequent")]
@@ -76,7 +72,7 @@ def rules(
     )
     order = "ORDER BY confidence DESC, support DESC, rule_id"
     return queries.records(
-        Rule, f"rules {where} {order} {_limit(n)}", term=term, least=min_confidence
+        Rule, f"rules {where} {order} LIMIT :n", term=term, least=min_confidence, n=n
     )
 
 
@@ -85,18 +81,19 @@ def metarules(
     term: str | None,
     kind: str | None,
     min_confidence: float | None,
-    n: int | None,
+    n: int,
 ) -> list[Metarule]:
     where = _where(
         {"antecedent = :term": term, "kind = :kind": kind, "confidence >= :least": min_confidence}
     )
     order = "ORDER BY coalesce(confidence, -1) DESC, support DESC, metarule_id"
     # Chosen first, so that only these rules have their consequents spelt out.
-    chosen = f"SELECT metarule_id FROM metarules {where} {order} {_limit(n)}"
+    chosen = f"SELECT metarule_id FROM metarules {where} {order} LIMIT :n"
     return queries.records(
         Metarule,
         f"metarules WHERE metarule_id IN ({chosen}) {order}",
         term=term,
         kind=kind,
         least=min_confidence,
+        n=n,
     )

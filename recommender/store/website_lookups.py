@@ -13,14 +13,8 @@ from recommender.store.database import Queries
 from recommender.store.names import near
 from recommender.store.recommendations import published_run
 
-_ALL = 2**31 - 1
 
-
-def _at_most(n: int | None) -> int:
-    return _ALL if n is None else max(0, min(n, _ALL))
-
-
-def clusters(queries: Queries, cluster: int | None, n: int | None) -> list[SiteCluster]:
+def clusters(queries: Queries, cluster: int | None, n: int) -> list[SiteCluster]:
     """By cluster, the most visited first, with the unassigned last."""
     published_run(queries, "websites")
     if cluster is not None:
@@ -34,7 +28,7 @@ def clusters(queries: Queries, cluster: int | None, n: int | None) -> list[SiteC
         f"""website_clusters {"" if cluster is None else "WHERE cluster = :cluster"}
         ORDER BY cluster NULLS LAST, events DESC, site LIMIT :n""",
         cluster=cluster,
-        n=_at_most(n),
+        n=n,
     )
 
 
@@ -48,14 +42,14 @@ def ignored_visitors(queries: Queries) -> list[IgnoredVisitor]:
     return queries.records(IgnoredVisitor, "ignored_visitors ORDER BY events DESC, visitor")
 
 
-def similar(queries: Queries, spellings: list[str], n: int | None) -> list[SimilarSite]:
+def similar(queries: Queries, spellings: list[str], n: int) -> list[SimilarSite]:
     """For the first of a site's `spellings` that was clustered. An unassigned site has none."""
     for site in spellings:
         found = queries.records(
             SimilarSite,
             "similar_sites WHERE site = :site AND rank <= :n ORDER BY rank",
             site=site,
-            n=_at_most(n),
+            n=n,
         )
         if found or queries.value("SELECT 1 FROM website_clusters WHERE site = :site", site=site):
             return found
@@ -86,12 +80,12 @@ def campaign_clusters(queries: Queries, campaign: str) -> list[CampaignCluster]:
     )
 
 
-def placements(queries: Queries, campaign: str, n: int | None) -> list[Placement]:
+def placements(queries: Queries, campaign: str, n: int) -> list[Placement]:
     require_campaign(queries, campaign)
     published_run(queries, "websites")
     return queries.records(
         Placement,
         "placements WHERE campaign = :name AND rank <= :n ORDER BY rank",
         name=campaign,
-        n=_at_most(n),
+        n=n,
     )

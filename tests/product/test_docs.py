@@ -69,7 +69,7 @@ def test_every_method_and_view_is_documented(postgres):
         views = client._database.column(
             "SELECT viewname FROM pg_views WHERE schemaname = 'recommender'"
         )
-    methods = [name for name in vars(Client) if not name.startswith("_") and name != "close"]
+    methods = [name for name in dir(Client) if not name.startswith("_") and name != "close"]
     assert [name for name in methods + views if not re.search(rf"[`.]{name}\b", manual)] == []
 
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from recommender import Client
@@ -70,9 +71,36 @@ def test_bad_arguments_are_refused_alike_on_both_databases(client):
         lambda: client.metarules(kind="stem"),
         lambda: client.recommend("mine", include=[" "]),
         lambda: client.block("x" * 501),
+        lambda: client.recommend(None),
+        lambda: client.recommend(7.0),
+        lambda: client.recommend("mine", n="10"),
+        lambda: client.recommend_for([None]),
+        lambda: client.clusters(n=0),
+        lambda: client.similar("a.example", n=-1),
     ):
         with pytest.raises(SettingsError):
             call()
+
+
+def test_integer_ids_are_looked_up_as_they_were_loaded(local):
+    frame = pl.DataFrame({"advertiser": [7, 8, 8], "term": [100, 100, 200]})
+    local.load_purchases(frame)
+    local.load_purchases([("100",)], advertiser=9)
+    local.recompute()
+    items = local.recommend("7")
+    assert [item.term for item in items] == ["200"]
+    assert local.recommend(7) == local.recommend(frame["advertiser"].to_numpy()[0]) == items
+    assert local.recommend_many(frame["advertiser"]) == {7: items, 8: []}
+    assert local.explain(9, 200).verdict == "recommended"
+    assert local.gap(7, 8).missing == ["200"]
+    assert local.remove_advertiser(8) == 2
+
+
+def test_a_huge_count_lists_all(client, cli):
+    publish(client, LADDER)
+    assert client.rules(n=10**20) == client.rules()
+    assert client.recommend_for("base", 10**20) == client.recommend_for("base", None)
+    assert cli("recommend", "mine", "-n", 10**20).out == cli("recommend", "mine", "-n", 99).out
 
 
 def test_changes_at_any_rank(local):

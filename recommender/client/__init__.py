@@ -1,0 +1,25 @@
+"""The Python interface. Heavy modules are imported where they are used, so lookups stay light."""
+
+from recommender.client.blocks import BlockMethods
+from recommender.client.evaluations import EvaluationMethods
+from recommender.client.inputs import InputMethods
+from recommender.client.mining import MiningMethods
+from recommender.client.recommendations import RecommendationMethods
+from recommender.client.service import ServiceMethods
+from recommender.client.websites import WebsiteMethods
+
+
+class Client(
+    InputMethods,
+    ServiceMethods,
+    RecommendationMethods,
+    BlockMethods,
+    MiningMethods,
+    WebsiteMethods,
+    EvaluationMethods,
+):
+    """Safe to share between threads.
+
+    `settings` overrides the environment and `recommender.toml`, by dotted keys. `progress` is
+    called with a step's name, the work done and its total (0 where that is not known).
+    """

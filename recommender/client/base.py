@@ -1,0 +1,52 @@
+"""What every part of the client shares: settings, the database and progress."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Self
+
+from recommender.arguments import Name, Overrides, optional_advertiser
+from recommender.settings import Settings
+from recommender.store import recommendations
+from recommender.store.database import Database
+from recommender.store.names import require_advertiser
+
+if TYPE_CHECKING:
+    from recommender.pipeline.studies import Studies
+
+
+class Base:
+    def __init__(
+        self,
+        database_url: str | None = None,
+        *,
+        settings: Settings | Overrides = None,
+        progress: Callable[[str, int, int], None] | None = None,
+    ) -> None:
+        loaded = settings if isinstance(settings, Settings) else Settings.load(settings)
+        self.settings = loaded.override({"database_url": database_url} if database_url else None)
+        self._database = Database(self.settings.database_url.get_secret_value())
+        self._progress = progress or (lambda step, done, total: None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _require(self, advertiser: Name | None = None) -> str | None:
+        """Check that there are keyword results and any such advertiser; return its stored name."""
+        name = optional_advertiser(advertiser)
+        if name is not None:
+            require_advertiser(self._database, name)
+        recommendations.published_run(self._database)
+        return name
+
+    def _studies(self, settings: Overrides = None) -> Studies:
+        values = self.settings.override(settings)
+        from recommender.pipeline.studies import Studies
+
+        return Studies(self._database, values, self._progress)

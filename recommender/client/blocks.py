@@ -1,0 +1,46 @@
+"""Dismissals, blocked words and negatives: what hides a recommendation."""
+
+from collections.abc import Sequence
+
+from recommender.arguments import Name, Texts, optional_advertiser, terms_of
+from recommender.client.base import Base
+from recommender.errors import SettingsError
+from recommender.readers.limits import MAX_NAME
+from recommender.records.keywords import Block
+from recommender.store import blocks, recommendations
+from recommender.store.names import require_advertiser
+from recommender.terms import MATCH_TYPES
+
+
+class BlockMethods(Base):
+    def blocks(self, advertiser: Name | None = None) -> list[Block]:
+        """The blocked words for everyone, then an advertiser's own, dismissals and negatives."""
+        name = optional_advertiser(advertiser)
+        if name is not None:
+            require_advertiser(self._database, name)
+        return recommendations.blocks_of(self._database, name)
+
+    def dismiss(self, advertiser: Name, terms: Texts, *, undo: bool = False) -> int:
+        """Hide terms from one advertiser, at once and for good. Returns how many changed."""
+        change = blocks.remove if undo else blocks.add
+        return change(self._database, _blocks(advertiser, "dismissed", terms, ["exact"]))
+
+    def block(self, words: Texts, advertiser: Name | None = None, *, undo: bool = False) -> int:
+        """Hide every term that holds a word or phrase, from one advertiser or from all."""
+        change = blocks.remove if undo else blocks.add
+        return change(self._database, _blocks(advertiser, "blocked", words, ["phrase"]))
+
+    def remove_negatives(self, advertiser: Name, terms: Texts) -> int:
+        """Of every match type."""
+        wanted = _blocks(advertiser, "negative", terms, MATCH_TYPES)
+        return blocks.remove(self._database, wanted)
+
+
+def _blocks(
+    advertiser: Name | None, kind: str, texts: Texts, match_types: Sequence[str]
+) -> list[Block]:
+    name = optional_advertiser(advertiser)
+    terms = terms_of(texts)
+    if max(map(len, terms)) > MAX_NAME:
+        raise SettingsError(f"A term has at most {MAX_NAME} characters.")
+    return [Block(name, kind, term, match) for term in terms for match in match_types]

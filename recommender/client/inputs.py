@@ -1,0 +1,143 @@
+"""Loading and removing inputs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from recommender.arguments import Name, Texts, advertiser_of, name_of, terms_of, text_of
+from recommender.client.base import Base
+from recommender.errors import SettingsError
+from recommender.records.runs import LoadSummary
+from recommender.store import keyword_removal, website_removal
+from recommender.store.database import now
+
+if TYPE_CHECKING:
+    from recommender.readers.times import DateOrder
+
+Columns = Mapping[str, str] | None
+
+
+class InputMethods(Base):
+    def load_purchases(
+        self,
+        *sources: Any,
+        advertiser: Name | None = None,
+        advertiser_from_filename: bool = False,
+        columns: Columns = None,
+        replace: bool = False,
+        dry_run: bool = False,
+        query: str | None = None,
+        from_url: str | None = None,
+    ) -> LoadSummary:
+        """Add files, folders, frames, iterables of rows, or the rows of `query`.
+
+        `replace` first drops the other purchases of the advertisers in this input.
+        """
+        from recommender.pipeline.keyword_loads import load_purchases
+        from recommender.store.queries import query_rows
+
+        if query is not None:
+            url = from_url or self.settings.database_url.get_secret_value()
+            sources = (*sources, query_rows(url, query))
+        return load_purchases(
+            self._database,
+            _flattened(sources),
+            advertiser=None if advertiser is None else text_of(advertiser),
+            advertiser_from_filename=advertiser_from_filename,
+            columns=columns,
+            replace=replace,
+            dry_run=dry_run,
+            progress=self._progress,
+        )
+
+    def load_ideas(
+        self, *sources: Any, columns: Columns = None, dry_run: bool = False
+    ) -> LoadSummary:
+        """Add terms that can be recommended though nobody buys them, with volume and CPC."""
+        from recommender.pipeline.keyword_loads import load_ideas
+
+        return load_ideas(self._database, _flattened(sources), columns, dry_run)
+
+    def load_ontology(
+        self, *sources: Any, name: str | None = None, columns: Columns = None, dry_run: bool = False
+    ) -> LoadSummary:
+        """Each source is one tree, named after its file, and replaces any of that name."""
+        from recommender.pipeline.keyword_loads import load_ontologies
+
+        return load_ontologies(self._database, _flattened(sources), name, columns, dry_run)
+
+    def load_wordnet(self, name: str = "wordnet", *, dry_run: bool = False) -> LoadSummary:
+        """Build an ontology for the stored terms from WordNet."""
+        from recommender.pipeline.keyword_loads import load_wordnet
+
+        return load_wordnet(self._database, name, dry_run)
+
+    def remove_advertiser(self, advertiser: Name) -> int:
+        """Returns the number of purchases removed with it."""
+        return keyword_removal.remove_advertiser(self._database, advertiser_of(advertiser))
+
+    def remove_purchases(self, advertiser: Name, terms: Texts) -> int:
+        name = advertiser_of(advertiser)
+        return keyword_removal.remove_purchases(self._database, name, terms_of(terms))
+
+    def remove_ideas(self, terms: Texts | None) -> int:
+        """None removes them all."""
+        return keyword_removal.remove_ideas(
+            self._database, None if terms is None else terms_of(terms)
+        )
+
+    def remove_ontology(self, name: str) -> int:
+        return keyword_removal.remove_ontology(self._database, name_of(name))
+
+    def load_events(
+        self,
+        *sources: Any,
+        columns: Columns = None,
+        date_order: DateOrder | None = None,
+        dry_run: bool = False,
+    ) -> LoadSummary:
+        """Add visits to sites. `date_order`, `dmy` or `mdy`, settles dates such as 01/02/2026."""
+        from recommender.pipeline.website_loads import load_events
+
+        files = _flattened(sources)
+        return load_events(self._database, files, columns, date_order, dry_run, self._progress)
+
+    def load_sites(
+        self, *sources: Any, columns: Columns = None, dry_run: bool = False
+    ) -> LoadSummary:
+        """Set the topics, titles and totals that are given, and keep the others."""
+        from recommender.pipeline.website_loads import load_sites
+
+        return load_sites(self._database, _flattened(sources), columns, dry_run)
+
+    def remove_visitor(self, visitor: Name) -> int:
+        """Delete a visitor's id. Returns the number of events removed with it."""
+        return website_removal.remove_visitor(self._database, name_of(visitor))
+
+    def remove_events(
+        self,
+        *,
+        before: datetime | None = None,
+        older_than: timedelta | None = None,
+        every: bool = False,
+    ) -> int:
+        """Returns how many. Only `every` reaches the events that have no time."""
+        if (before is not None) + (older_than is not None) + every != 1:
+            raise SettingsError("Give one of `before`, `older_than` and `every`.")
+        limit = before if older_than is None else now() - older_than
+        return website_removal.remove_events(self._database, limit)
+
+
+def _flattened(sources: Sequence[Any]) -> list[Any]:
+    """A list of paths stands for those paths; any other list is rows."""
+    flat: list[Any] = []
+    for source in sources:
+        is_list = isinstance(source, list | tuple) and bool(source)
+        are_paths = is_list and all(isinstance(item, str | os.PathLike) for item in source)
+        flat += source if are_paths else [source]
+    if not flat:
+        raise SettingsError("Name something to load.")
+    return flat
