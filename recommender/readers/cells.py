@@ -8,8 +8,8 @@ import polars as pl
 
 from recommender.readers.hosts import normalise_site, normalise_url
 from recommender.readers.limits import MAX_NAME
+from recommender.readers.sheets import FOOTER
 from recommender.readers.tables import Table
-from recommender.readers.text import FOOTER
 from recommender.terms import clean_text, normalise_term
 
 TOTAL = (
@@ -49,12 +49,23 @@ def names(
 
 
 def identifiers(table: Table, frame: pl.DataFrame, role: str) -> pl.Series:
-    """Like `names`, for columns of mostly distinct ASCII, which cleaning would leave alone."""
+    """Like `names`, for ids: mostly distinct ASCII, which cleaning would leave alone."""
     if role not in frame.columns:
         return names(table, frame, role)
-    column = frame[role]
+    column = _whole_numbers(frame[role])
+    table.refuse(
+        frame,
+        column.str.contains(r"^\d(\.\d+)?E\+\d\d$"),
+        role,
+        "is an id that a spreadsheet has rounded. Load the original export.",
+    )
     unusual = column.filter(column.str.contains("[^!-~]"))
     return _within_limit(table, frame, _replace(column, unusual, clean_text))
+
+
+def _whole_numbers(ids: pl.Series) -> pl.Series:
+    """pandas writes 12 as 12.0 in a column that has an empty cell."""
+    return ids.str.replace(r"^(\d+)\.0$", "$1") if ids.str.ends_with(".0").any() else ids
 
 
 def terms(table: Table, frame: pl.DataFrame) -> pl.Series:
@@ -95,7 +106,7 @@ def site_reader(table: Table) -> Callable[[pl.DataFrame], pl.Series]:
 
     def read(frame: pl.DataFrame) -> pl.Series:
         # Pages are nearly all distinct and hosts are few, so cut paths before the slow step.
-        hosts = frame["site"].str.replace(r"^(https?://[^/?#]+/).+", "$1")
+        hosts = _whole_numbers(frame["site"]).str.replace(r"^(https?://[^/?#]+/).+", "$1")
         return _within_limit(table, frame, map_distinct(hosts, normalise))
 
     return read

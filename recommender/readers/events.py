@@ -90,7 +90,7 @@ def _events(table: Table, order: DateOrder | None, counts: Counter[str]) -> Iter
                 rows["site"],
                 times.read(rows),
                 identifiers(table, rows, "session"),
-                names(table, rows, "campaign"),
+                identifiers(table, rows, "campaign"),
                 identifiers(table, rows, "event_id"),
                 impressions.read(rows).fill_null(is_impression.cast(pl.Int64)),
                 clicks.read(rows).fill_null(is_click.cast(pl.Int64)),
@@ -118,10 +118,6 @@ def _event_types(table: Table, rows: pl.DataFrame) -> tuple[pl.Series, pl.Series
 
 def _event_kind(event_type: str) -> str:
     key = heading_key(event_type)
-    return (
-        "impression"
-        if _IMPRESSION.fullmatch(key)
-        else "click"
-        if _CLICK.fullmatch(key)
-        else "other"
-    )
+    if _IMPRESSION.fullmatch(key):
+        return "impression"
+    return "click" if _CLICK.fullmatch(key) else "other"

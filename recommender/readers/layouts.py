@@ -34,6 +34,7 @@ HEADINGS = {
         "customer.descriptive_name, account, client, client name, customer, customer name, "
         "company, firm, advertiser id, account number, account id, customer id"
     ),
+    "account_id": keys("advertiser id, account number, account id, customer id"),
     "campaign": keys(
         "campaign, campaign name, campaign name (informational only), campaign.name, kampagne, "
         "campaña, campagne, campagna, campanha"
@@ -104,7 +105,7 @@ HEADINGS = {
 ROLES: dict[Kind, tuple[str, ...]] = {
     "purchases": (
         *("term", "advertiser", "negative", "is_negative", "match_type", "status", "row_type"),
-        *("campaign", "ad_group", "volume", "cpc"),
+        *("account_id", "campaign", "ad_group", "volume", "cpc"),
     ),
     "ideas": ("term", "volume", "cpc", "low_bid", "high_bid"),
     "ontology": ("term", "parent", "id", "name", "path"),

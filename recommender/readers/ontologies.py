@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from recommender.errors import InputError
-from recommender.readers.cells import names
+from recommender.readers.cells import identifiers, names
 from recommender.readers.headers import Request
 from recommender.readers.limits import MAX_DEPTH, MAX_NAME
 from recommender.readers.sheets import ROW
@@ -79,7 +79,7 @@ def _from_paths(table: Table, rows: pl.DataFrame) -> tuple[list[_Node], list[_No
         # A spreadsheet pads each line with separators.
         if (line := clean_text(text or "").rstrip(",; ")) and not line.startswith("#")
     ]
-    given = dict(zip(rows[ROW], names(table, rows, "id"), strict=True))
+    given = dict(zip(rows[ROW], identifiers(table, rows, "id"), strict=True))
     if lines and not any(">" in line for _, line in lines):
         raise InputError(
             f"{table.sheet.name}: this is a flat list, with no `A > B` path and no parent column. "
@@ -137,7 +137,8 @@ def _from_terms(table: Table, rows: pl.DataFrame) -> tuple[list[_Node], list[_No
 
 
 def _from_ids(table: Table, rows: pl.DataFrame) -> list[_Node]:
-    ids, parents, labels = (names(table, rows, role) for role in ("id", "parent", "name"))
+    ids, parents = (identifiers(table, rows, role) for role in ("id", "parent"))
+    labels = names(table, rows, "name")
     table.refuse(rows, ids.is_null() & labels.is_not_null(), "name", "has no id.")
     table.refuse(rows, ids.is_not_null() & labels.is_null(), "id", "has no name.")
     return list(_nodes(ids, parents, labels, rows[ROW]))

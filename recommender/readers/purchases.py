@@ -9,15 +9,15 @@ from pathlib import Path
 import polars as pl
 
 from recommender.errors import InputError
+from recommender.readers import accounts
 from recommender.readers.cells import names, terms
 from recommender.readers.headers import Request
-from recommender.readers.keyword_rows import OUTCOMES, match_types, one_keyword_a_row, outcomes
-from recommender.readers.limits import MAX_NAME
+from recommender.readers.keyword_rows import OUTCOMES, match_types, outcomes
 from recommender.readers.quantities import first_known, keyword_metrics
-from recommender.readers.sheets import ROW
 from recommender.readers.sources import Input, Progress, Source, list_inputs
 from recommender.readers.summary import FileSummary
-from recommender.readers.tables import Reading, Table, open_tables
+from recommender.readers.tables import Table, open_tables
+from recommender.readers.unfolding import one_keyword_a_row
 from recommender.terms import normalise_advertiser, visible_text
 
 _PURCHASES = dict.fromkeys(["advertiser", "term", "campaign", "ad_group"], pl.String)
@@ -48,11 +48,9 @@ def read_purchases(
     the same with each file's stem, but leaves a file of several accounts as it is.
     """
     if advertiser is not None:
-        advertiser = normalise_advertiser(advertiser)
         if advertiser_from_filename:
             raise InputError("Give --advertiser or --advertiser-from-filename, not both.")
-        if not 0 < len(advertiser) <= MAX_NAME:
-            raise InputError(f"An advertiser's name needs 1 to {MAX_NAME} characters.")
+        advertiser = accounts.given_name(advertiser)
     request, inputs = Request("purchases", columns or {}), list_inputs(sources)
     _check_basket_names(inputs)
     purchases = [pl.DataFrame(schema={**_PURCHASES, "source": pl.Int32})]
@@ -63,19 +61,30 @@ def read_purchases(
         counts: Counter[str] = Counter()
         with open_tables(item, request, progress) as reading:
             kept = [_keywords(table, item, counts) for table in reading.tables]
-            kept = _with_advertisers(reading, kept, name, must_be_one=advertiser is not None)
+            kept = accounts.with_advertisers(reading, kept, name, must_be_one=bool(advertiser))
             for table, rows in zip(reading.tables, kept, strict=True):
+                ids = accounts.ID_COLUMNS if "id_heading" in rows else ()
                 is_bought = rows["outcome"] == "bought"
                 if not is_bought.all():
                     blocked = rows.filter(~is_bought)
                     blocked = blocked.with_columns(match_types(table, blocked))
-                    negatives.append(blocked[list(_NEGATIVES)])
+                    negatives.append(blocked.select(*_NEGATIVES, *ids))
                     rows = rows.filter(is_bought)
-                purchases.append(rows.select(*_PURCHASES, source=pl.lit(index, pl.Int32)))
+                purchases.append(rows.select(*_PURCHASES, *ids, source=pl.lit(index, pl.Int32)))
                 if "volume" in rows.columns or "cpc" in rows.columns:
                     metrics.append(pl.DataFrame([rows["term"], *keyword_metrics(table, rows)]))
         summaries.append(reading.summary(counts))
 
+    if shared := accounts.namesakes([*purchases, *negatives]):
+        note = (
+            f"Accounts that share a name, such as {shared[0]!r}, were loaded as 'NAME (ID)'. "
+            "To merge them, name their column with --column advertiser=HEADER."
+        )
+        summaries[-1] = replace(summaries[-1], notes=(*summaries[-1].notes, note))
+    purchases = [
+        accounts.told_apart(rows, shared).select(*_PURCHASES, "source") for rows in purchases
+    ]
+    negatives = [accounts.told_apart(rows, shared).select(*_NEGATIVES) for rows in negatives]
     distinct = _first_of_each_pair(pl.concat(purchases))
     bought = dict(distinct["source"].value_counts().iter_rows())
     known = pl.concat(metrics).filter(pl.any_horizontal(pl.col("volume", "cpc").is_not_null()))
@@ -134,7 +143,7 @@ def _keywords(table: Table, item: Input, counts: Counter[str]) -> pl.DataFrame:
         table.note("The keyword column is empty on every row.")
     rows = rows.filter(pl.col("outcome").is_in(["bought", "negative"]))
     return rows.with_columns(
-        names(table, rows, "advertiser", normalise_advertiser),
+        *accounts.account_columns(table, rows),
         # An upload must spell these as the account does, double spaces included.
         names(table, rows, "campaign", visible_text),
         names(table, rows, "ad_group", visible_text),
@@ -148,32 +157,3 @@ def _check_row_count(table: Table, rows: pl.DataFrame) -> None:
             f"{table.sheet.name}: the report says 'Rows: {declared[1]}' but has fewer, so it looks "
             "truncated. Download it again, or delete that line if you removed rows."
         )
-
-
-def _with_advertisers(
-    reading: Reading, kept: list[pl.DataFrame], name: str | None, must_be_one: bool
-) -> list[pl.DataFrame]:
-    item = reading.item
-    if name:
-        named = pl.concat([rows["advertiser"] for rows in kept]).drop_nulls().unique().sort()
-        if len(named) <= 1:
-            if len(named) and named[0] != name:
-                reading.notes.append(f"The account {named[0]!r} was loaded as {name!r}.")
-            return [rows.with_columns(advertiser=pl.lit(name)) for rows in kept]
-        if must_be_one:
-            raise InputError(
-                f"{item.name}: it holds {len(named):,} advertisers, such as {named[0]!r} and "
-                f"{named[1]!r}, which --advertiser would merge. Load it without --advertiser."
-            )
-        reading.notes.append("The file names several advertisers, so its own name was not used.")
-    for table, rows in zip(reading.tables, kept, strict=True):
-        unnamed = rows["advertiser"].is_null()
-        if unnamed.any() and "advertiser" not in table.columns:
-            raise InputError(
-                f"{table.sheet.name}: there is no advertiser column. Name the account with "
-                "--advertiser NAME or --advertiser-from-filename, or its column with "
-                "--column advertiser=HEADER."
-            )
-        if unnamed.any():
-            table.fail(rows[ROW].filter(unnamed)[0], "the keyword has no advertiser.")
-    return kept

@@ -19,6 +19,7 @@ from recommender.terms import visible_text
 
 ROW = "_row"  # The row's number, as a spreadsheet would show it.
 BLANK = " \t\n\xa0\x00\x1a`"  # With DOS's end of file, and the fence round a pasted table.
+FOOTER = r"(?i)^\W*(?:©|\(c\)|copyright) ?\d{4}.*rights reserved"
 PREVIEW_ROWS = 50
 CHUNK_ROWS = 4_000  # Few enough Python objects at a time to keep the garbage collector quiet.
 BATCH_ROWS = 200_000

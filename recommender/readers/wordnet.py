@@ -30,20 +30,9 @@ _PREPOSITIONS = {"at", "by", "for", "from", "in", "near", "on", "to", "with", "w
 # Nouns that tell how a thing is sold rather than what it is.
 _TRADE_WORDS = {
     *("bargain", "best", "buy", "company", "cost", "deal", "delivery", "discount", "free"),
-    *(
-        "idea",
-        "info",
-        "information",
-        "line",
-        "offer",
-        "order",
-        "price",
-        "pricing",
-        "product",
-        "provider",
-    ),
-    *("purchase", "quote", "rate", "review", "sale", "service", "shop", "site", "solution"),
-    *("store", "supply", "top"),
+    *("idea", "info", "information", "line", "offer", "order", "price", "pricing", "product"),
+    *("provider", "purchase", "quote", "rate", "review", "sale", "service", "shop", "site"),
+    *("solution", "store", "supply", "top"),
 }
 
 

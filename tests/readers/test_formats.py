@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from recommender.errors import InputError
-from recommender.readers import text
+from recommender.readers import decoding, separated
 from recommender.readers.purchases import read_purchases
 from tests.readers.loads import LOADS, TABLES, events
 
@@ -113,8 +113,8 @@ def test_files_joined_end_to_end(write):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_rows_and_their_numbers_survive_block_boundaries(write, monkeypatch, encoding):
-    monkeypatch.setattr(text, "_BLOCK", 101)
-    monkeypatch.setattr(text, "MAX_CELL", 60)  # Blocks without quotes now take the fast way.
+    monkeypatch.setattr(decoding, "_BLOCK", 101)
+    monkeypatch.setattr(separated, "MAX_CELL", 60)  # Blocks without quotes take the fast way.
     sites = [f"é {n}\r\nx" if n % 40 < 9 else f"é {n} x" for n in range(200)]
     rows = [["user", "site", "clicks"], *([n, site, n] for n, site in enumerate(sites))]
     rows.insert(60, ["", "", ""])

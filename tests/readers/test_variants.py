@@ -123,6 +123,13 @@ def test_a_snowplow_event_resent_under_a_new_visitor_id_counts_once(monkeypatch)
     assert events(rows)["visitor"].cast(int).to_list() == [*range(3000), *range(8990, 9000)]
 
 
-def test_utf_8_that_is_full_of_signs_is_still_utf_8(write):
-    path = write("Keyword,Match type\n" + "[kayak h€±re],Exact\n" * 30)
-    assert keywords(path) == (["kayak h€±re"], [])
+def test_ids_that_pandas_wrote_as_floats(write):
+    nodes = LOADS["ontology"](write("id,parent,name\n1,,Boats\n1.10,1.0,Kayaks\n"))
+    assert nodes["node_id", "parent_id"].rows() == [("1", None), ("1.10", "1")]
+    found = events(write("user,site,campaign\n0.0,101.0,7.0\nv1.0,101,\n"))
+    assert found["visitor", "site", "campaign"].rows() == [("0", "101", "7"), ("v1.0", "101", None)]
+
+
+def test_ids_that_a_spreadsheet_rounded_are_refused(write):
+    with pytest.raises(InputError, match=r"row 3: '1\.23457E\+15' in column 'user' .*rounded"):
+        events(write("user,site\n1E5,a\n1.23457E+15,a\n"))

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from recommender.errors import DatabaseError, InputError, NotFoundError, SettingsError
-from recommender.pipeline import website_loads
+from recommender.pipeline import event_spool
 from recommender.store.database import as_time
 
 AD_SERVER = Path(__file__).parents[1] / "readers/exports/ad_server_events.csv.gz"
@@ -78,7 +78,7 @@ def test_an_id_marks_an_event_that_is_sent_again_later(client, sql):
 
 
 def test_a_load_in_many_parts_stores_the_union_of_its_files(client, sql, monkeypatch):
-    monkeypatch.setattr(website_loads, "_ROWS_AT_ONCE", 150)
+    monkeypatch.setattr(event_spool, "_ROWS_AT_ONCE", 150)
     random, expected = Random(0), Counter()
     for _ in range(2):
         files = [
