@@ -66,12 +66,16 @@ class Concept:
 
 
 @dataclass(frozen=True, slots=True)
-class Sector:
+class SectorSize:
     sector_id: int
     name: str
     advertiser_count: int
     term_count: int
     density: float
+
+
+@dataclass(frozen=True, slots=True)
+class Sector(SectorSize):
     terms: tuple[str, ...]  # the most bought first
     advertisers: tuple[str, ...]
 

@@ -20,7 +20,7 @@ from recommender.report.lattice import LETTERS
 from recommender.report.tables import shortened
 from recommender.store import report_keywords
 from recommender.store.database import Database, Queries, now
-from recommender.store.names import require_advertiser
+from recommender.store.names import advertiser_names, require_advertiser
 from recommender.store.recommendations import published_run, terms_bought
 
 
@@ -45,7 +45,7 @@ def write_report(
 def _for_client(queries: Queries, advertiser: str) -> dict[str, Any]:
     term_count = require_advertiser(queries, advertiser)
     published_run(queries)
-    names = set(report_keywords.advertiser_names(queries)) - {advertiser}
+    names = set(advertiser_names(queries)) - {advertiser}
     others = Names(names, terms_bought(queries, advertiser))
     return {
         "advertiser": advertiser,

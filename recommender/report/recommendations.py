@@ -11,6 +11,7 @@ from recommender.records.keywords import Recommendation
 from recommender.report.discretion import Names
 from recommender.report.tables import Column, Listing, Phrase, Table, shortened
 from recommender.store import report_keywords
+from recommender.store.batches import batches
 from recommender.store.database import Queries
 from recommender.store.recommendations import tops
 
@@ -19,6 +20,8 @@ _LEAST_DEPTH, _MOST_DEPTH = 10, 1000
 _KILOBYTES = 4500
 _ADVERTISERS_AT_ONCE = 1000
 
+# The view `recommendation_antecedents` has these facts too, but it cannot be cut at a rank, and
+# reading it nearly doubles the time that this table takes.
 _RULE = re.compile(r"(\d+ of the \d+) advertisers who buy (.+) also buy ")
 _QUORUM = re.compile(r"(at least \d+ of these (\d+) terms) \((.+)\)")
 _COLUMNS = (
@@ -68,8 +71,7 @@ def _lists(
     queries: Queries, names: list[str], depth: int, others: Names
 ) -> Iterator[list[list[Any]]]:
     """The rows of each advertiser in turn."""
-    for start in range(0, len(names), _ADVERTISERS_AT_ONCE):
-        batch = names[start : start + _ADVERTISERS_AT_ONCE]
+    for batch in batches(names, _ADVERTISERS_AT_ONCE):
         found = {
             name: [(item, _reason(item, others)) for item in items]
             for name, items in tops(queries, batch, depth)
@@ -92,13 +94,13 @@ def _reason(item: Recommendation, others: Names) -> Phrase:
     """A quorum's terms move out of the sentence, into a list below it."""
     lead = item.reason.removesuffix(item.term)
     if not (rule := _RULE.fullmatch(lead)):
-        return Phrase(
-            "It is related to your keywords." if lead in others else f"{lead}this keyword."
-        )
+        # A rule that holds for everybody has counts alone, which are nobody's name.
+        is_hidden = item.support is None and lead in others
+        return Phrase("It is related to your keywords." if is_hidden else f"{lead}this keyword.")
     counts, premise = rule.groups()
-    if premise in others:
+    quorum = _QUORUM.fullmatch(premise) if item.source == "quorum" else None
+    if (quorum[3] if quorum else premise) in others:
         return Phrase(f"{counts} advertisers with similar keywords buy it.")
-    quorum = _QUORUM.fullmatch(premise)
     if quorum and len(terms := quorum[3].split(", ")) == int(quorum[2]):
         return Phrase(f"{counts} advertisers who buy {quorum[1]} also buy it.", terms)
     return Phrase(f"{counts} advertisers who buy {shortened(premise, 200)} also buy it.")

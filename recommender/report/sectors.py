@@ -6,14 +6,14 @@ import numpy as np
 
 from recommender.blocking import Blocklist
 from recommender.numeric.arrays import Flags, Ints
+from recommender.records.keywords import SectorSize
 from recommender.report import figures
 from recommender.report.discretion import Names
 from recommender.report.lattice import Diagram, diagram
 from recommender.report.tables import Column, Listing, Phrase, Table, first_of
-from recommender.store import report_keywords
+from recommender.store import listings, report_keywords
 from recommender.store.database import Queries
 from recommender.store.recommendations import blocks_of
-from recommender.store.report_keywords import SectorSize
 
 BAND_ROWS, BAND_COLUMNS = 28, 40
 _DRAWN, _LISTED = 20, 500
@@ -46,7 +46,7 @@ class Sectors:
 
 
 def of_everyone(queries: Queries, total: int) -> Sectors:
-    listed = report_keywords.sectors(queries, None, _LISTED)
+    listed = listings.sector_sizes(queries, None, _LISTED)
     if not listed:
         return Sectors([], 0)
     terms = report_keywords.most_bought(queries, [one.sector_id for one in listed], BAND_COLUMNS)
@@ -66,7 +66,7 @@ def of_everyone(queries: Queries, total: int) -> Sectors:
 
 def of_client(queries: Queries, advertiser: str, others: Names) -> Sectors:
     """There is no matrix, as each of its rows is one advertiser's portfolio."""
-    drawn = report_keywords.sectors(queries, advertiser, _DRAWN)
+    drawn = listings.sector_sizes(queries, advertiser, _DRAWN)
     ids = [sector.sector_id for sector in drawn]
     terms = report_keywords.most_bought(queries, ids, BAND_COLUMNS)
     members = report_keywords.member_samples(queries, ids, _SAMPLE)

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import islice
 
 from recommender.blocking import Blocklist
 from recommender.records.keywords import Block
 from recommender.store import kinds
+from recommender.store.batches import batches
 from recommender.store.database import Database, Queries, Transaction
 from recommender.store.names import advertiser_id_of
 
@@ -78,8 +78,7 @@ def apply(transaction: Transaction, advertiser_ids: Iterable[int] | None = None)
     if advertiser_ids is None:
         _apply_to_everyone(transaction, runs)
         advertiser_ids = transaction.column("SELECT DISTINCT advertiser_id FROM block")
-    remaining = iter(advertiser_ids)
-    while ids := list(islice(remaining, _IDS_AT_ONCE)):
+    for ids in batches(advertiser_ids, _IDS_AT_ONCE):
         _apply_to(transaction, runs, ids)
 
 

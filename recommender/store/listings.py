@@ -1,9 +1,12 @@
 """Lookups of concepts, sectors, rules and metarules. They read only the views."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import astuple
 from typing import Any
 
-from recommender.records.keywords import Concept, Metarule, Rule, Sector, SectorGap
+from recommender.records.keywords import Concept, Metarule, Rule, Sector, SectorGap, SectorSize
+from recommender.store.batches import batches
 from recommender.store.database import Queries
 
 
@@ -15,14 +18,14 @@ def _where(conditions: dict[str, Any]) -> str:
 
 def _members(queries: Queries, sql: str, ids: list[int]) -> dict[int, tuple[str, ...]]:
     members = defaultdict(list)
-    for start in range(0, len(ids), 10_000):
-        for owner, name in queries.rows(sql, ids=ids[start : start + 10_000]):
+    for batch in batches(ids):
+        for owner, name in queries.rows(sql, ids=batch):
             members[owner].append(name)
     return {owner: tuple(members[owner]) for owner in ids}
 
 
-def _with_members(queries: Queries, noun: str, sql: str, term_order: str, **values: Any) -> Any:
-    rows = queries.rows(sql, **values)
+def _with_members(queries: Queries, noun: str, rows: Sequence[Any], term_order: str) -> list[Any]:
+    """Each row, which starts with its id, followed by its terms and its advertisers."""
     ids = [row[0] for row in rows]
     terms, advertisers = (
         _members(
@@ -39,15 +42,20 @@ def _with_members(queries: Queries, noun: str, sql: str, term_order: str, **valu
 def concepts(snapshot: Queries, n: int) -> list[Concept]:
     """The largest first."""
     sql = "SELECT concept_id, advertiser_count, term_count FROM concepts ORDER BY 1 LIMIT :n"
-    return [Concept(*row) for row in _with_members(snapshot, "concept", sql, "term", n=n)]
+    rows = snapshot.rows(sql, n=n)
+    return [Concept(*row) for row in _with_members(snapshot, "concept", rows, "term")]
+
+
+def sector_sizes(queries: Queries, advertiser: str | None, n: int) -> list[SectorSize]:
+    """The largest of all, or of one advertiser."""
+    own = "sector_id IN (SELECT sector_id FROM sector_advertisers WHERE advertiser = :name)"
+    source = f"sectors {_where({own: advertiser})} ORDER BY sector_id LIMIT :n"
+    return queries.records(SectorSize, source, name=advertiser, n=n)
 
 
 def sectors(snapshot: Queries, advertiser: str | None, n: int) -> list[Sector]:
-    own = "sector_id IN (SELECT sector_id FROM sector_advertisers WHERE advertiser = :name)"
-    sql = f"""SELECT sector_id, name, advertiser_count, term_count, density FROM sectors
-        {_where({own: advertiser})} ORDER BY sector_id LIMIT :n"""
-    rows = _with_members(snapshot, "sector", sql, "buyers DESC, term", name=advertiser, n=n)
-    return [Sector(*row) for row in rows]
+    rows = [astuple(sector) for sector in sector_sizes(snapshot, advertiser, n)]
+    return [Sector(*row) for row in _with_members(snapshot, "sector", rows, "buyers DESC, term")]
 
 
 def sector_gaps(queries: Queries, advertiser: str) -> list[SectorGap]:

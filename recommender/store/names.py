@@ -22,11 +22,15 @@ def near_terms(queries: Queries, term: str) -> list[str]:
     return near(term, (other for other in queries.column(sql, size=len(term)) if other != term))
 
 
+def advertiser_names(queries: Queries) -> list[str]:
+    return queries.column("SELECT advertiser FROM advertisers ORDER BY advertiser")
+
+
 def require_advertiser(queries: Queries, name: str) -> int:
     """How many terms the advertiser buys."""
     count = queries.value("SELECT term_count FROM advertisers WHERE advertiser = :name", name=name)
     if count is None:
-        names = queries.column("SELECT advertiser FROM advertisers")
+        names = advertiser_names(queries)
         raise UnknownAdvertiserError(f"There is no advertiser {name!r}.", near(name, names))
     return int(count)
 

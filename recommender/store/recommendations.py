@@ -8,16 +8,21 @@ from recommender.errors import NoDataError
 from recommender.records.keywords import Block, Change, Recommendation
 from recommender.records.runs import Run
 from recommender.settings import Kind
+from recommender.store.batches import batches
 from recommender.store.database import Database, Queries
+from recommender.store.names import advertiser_names
 
-# Below SQLite's limit on the parameters of one statement.
-_NAMES_AT_ONCE = 30_000
+_LISTS_AT_ONCE = 500
 
 
 def published_run(queries: Queries, kind: Kind = "keywords") -> Run:
     found = queries.records(Run, "runs WHERE kind = :kind AND is_published", kind=kind)
     if not found:
-        raise NoDataError(f"No {kind} results are published yet. Run `recommender recompute`.")
+        inputs = "purchases" if kind == "keywords" else "events"
+        raise NoDataError(
+            f"No {kind} results are published yet. Run `recommender recompute` once {inputs} are "
+            "loaded."
+        )
     return found[0]
 
 
@@ -34,12 +39,12 @@ def tops(
     queries: Queries, advertisers: Sequence[str], last_rank: int
 ) -> Iterator[tuple[str, list[Recommendation]]]:
     """Each of the advertisers that has a list."""
-    for start in range(0, len(advertisers), _NAMES_AT_ONCE):
+    for names in batches(advertisers):
         items = queries.records(
             Recommendation,
             """recommendations WHERE advertiser IN :names AND rank <= :last
             ORDER BY advertiser, rank""",
-            names=list(advertisers[start : start + _NAMES_AT_ONCE]),
+            names=names,
             last=last_rank,
         )
         yield from ((name, list(own)) for name, own in groupby(items, attrgetter("advertiser")))
@@ -47,9 +52,9 @@ def tops(
 
 def every_top(database: Database, last_rank: int) -> Iterator[list[Recommendation]]:
     with database.snapshot() as snapshot:
-        names = snapshot.column("SELECT advertiser FROM advertisers ORDER BY advertiser")
-        for start in range(0, len(names), 500):
-            yield from (items for _, items in tops(snapshot, names[start : start + 500], last_rank))
+        names = advertiser_names(snapshot)
+        for batch in batches(names, _LISTS_AT_ONCE):
+            yield from (items for _, items in tops(snapshot, batch, last_rank))
 
 
 def hidden_counts(queries: Queries, advertiser: str) -> tuple[int, int]:
@@ -91,10 +96,9 @@ def term_metrics(queries: Queries, terms: list[str]) -> dict[str, tuple[int | No
     """Volume and CPC of each stored term."""
     return {
         term: (volume, cpc)
-        for start in range(0, len(terms), _NAMES_AT_ONCE)
+        for batch in batches(terms)
         for term, volume, cpc in queries.rows(
-            "SELECT term, volume, cpc FROM terms WHERE term IN :terms",
-            terms=terms[start : start + _NAMES_AT_ONCE],
+            "SELECT term, volume, cpc FROM terms WHERE term IN :terms", terms=batch
         )
     }
 

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from recommender.records.keywords import Metarule, Rule
 from recommender.records.runs import Publication
+from recommender.store.batches import batches
 from recommender.store.database import Queries
 
 # Confidence as if five more advertisers had broken the rule, so that 2 of 2 is below 90 of 100.
@@ -13,23 +13,10 @@ _STRENGTH = "confidence * support / (support + 5 * confidence)"
 _LONGEST_RULE = 2000  # characters
 
 
-@dataclass(frozen=True, slots=True)
-class SectorSize:
-    sector_id: int
-    name: str
-    advertiser_count: int
-    term_count: int
-    density: float
-
-
 def publications(queries: Queries) -> dict[str, Publication]:
     """By kind, for the halves that have results."""
     found = queries.records(Publication, "publications WHERE run_id IS NOT NULL ORDER BY kind")
     return {one.kind: one for one in found}
-
-
-def advertiser_names(queries: Queries) -> list[str]:
-    return queries.column("SELECT advertiser FROM advertisers")
 
 
 def advertiser_count(queries: Queries) -> int:
@@ -50,22 +37,9 @@ def purchases_among(
         WHERE advertiser IN :advertisers AND term || '' IN :terms"""
     return [
         (advertiser, term)
-        for start in range(0, len(terms), 20_000)
-        for advertiser, term in queries.rows(
-            sql, advertisers=list(advertisers), terms=list(terms[start : start + 20_000])
-        )
+        for batch in batches(terms)
+        for advertiser, term in queries.rows(sql, advertisers=list(advertisers), terms=batch)
     ]
-
-
-def sectors(queries: Queries, advertiser: str | None, n: int) -> list[SectorSize]:
-    """The largest of all, or of one advertiser."""
-    own = "WHERE sector_id IN (SELECT sector_id FROM sector_advertisers WHERE advertiser = :name)"
-    return queries.records(
-        SectorSize,
-        f"sectors {'' if advertiser is None else own} ORDER BY sector_id LIMIT :n",
-        name=advertiser,
-        n=n,
-    )
 
 
 def sector_count(queries: Queries, advertiser: str) -> int:

@@ -2,7 +2,9 @@
 
 import pytest
 
+from recommender.pipeline.demo_data import market_inputs
 from recommender.report.discretion import Names
+from tests.product.markets import publish
 from tests.report.pages import cliques, sites, table, written
 
 RIVALS = ["Globex", "Initech", "Hooli", "Umbrella Tours Ltd", "Vandelay", "Wonka"]
@@ -59,6 +61,20 @@ def test_no_rival_is_named_even_inside_a_keyword(client, cli):
     reasons = {row["Keyword"]: row["Reason"][0] for row in table(html, "recommendations")}
     assert reasons.keys() == {"spray deck", "boats"}
     assert reasons["spray deck"].startswith("6 of the ")
+
+
+def test_a_count_is_not_taken_for_a_numbered_advertiser(client):
+    market = {"1": ["tea"], "2": ["tea", "pot"], "3": ["tea", "pot"]}
+    publish(client, market, rules__min_confidence=0.5, ranking__sources="basis")
+    (row,) = table(written(client, "1"), "recommendations")
+    assert row["Reason"][0] == "2 of the 3 advertisers buy this keyword."
+
+    purchases, _, _ = market_inputs(advertisers=60)
+    client.load_purchases(purchases)
+    client.load_purchases([(str(number), "tea") for number in range(3, 11)])
+    client.recompute(settings={"ranking.sources": "quorum", "rules.min_support": 6})
+    rows = table(written(client, purchases["advertiser"][0]), "recommendations")
+    assert rows[0]["Reason"][1]
 
 
 def test_an_unknown_advertiser_gets_near_names(client, cli):
