@@ -6,7 +6,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from recommender.cli.output import Format, bar, say, show
+from recommender.cli.output import Format, say, show
+from recommender.cli.progress import bar
 from recommender.cli.recommendations import show_recommendations
 from recommender.cli.websites import show_profiles
 from recommender.records.keywords import Sector
@@ -24,7 +25,7 @@ _CAMPAIGN = "spring-sale"
 
 
 def demo() -> None:
-    """Run everything on synthetic data, in ./recommender-demo.db, and write a report."""
+    """Run everything on synthetic data. It writes ./recommender-demo.db and a report."""
     from recommender.client import Client
     from recommender.report.build import write_report
     from recommender.settings import Settings

@@ -1,7 +1,9 @@
-"""`load` and `remove`, for keywords."""
+"""`load` and `remove`."""
 
+import re
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -23,12 +25,14 @@ from recommender.records.runs import LoadSummary
 load = group("Load files. A load adds, and is kept whole or not at all.")
 remove = group("Remove stored inputs.")
 
+_UNITS = {"": "days", "d": "days", "h": "hours", "w": "weeks"}
+
 SomeFiles = Annotated[
     list[Path] | None, typer.Argument(metavar="FILE...", help="Files or folders.")
 ]
 
 
-def show_load(summary: LoadSummary, format: Format) -> None:
+def _show_load(summary: LoadSummary, format: Format) -> None:
     if format is Format.json:
         show_json(summary)
     elif format is Format.csv:
@@ -70,7 +74,7 @@ def load_purchases(
     dry_run: DryRun = False,
     format: AsFormat = Format.table,
 ) -> None:
-    """Keywords and negatives, from account exports, spreadsheets, lists or a query."""
+    """Keywords and negatives. From account exports, spreadsheets, lists or a query."""
     if not (files or query) or (from_url and not query):
         raise typer.BadParameter("give files, or --query SQL with an optional --from URL")
     with connect() as client:
@@ -84,16 +88,16 @@ def load_purchases(
             query=query,
             from_url=from_url,
         )
-    show_load(summary, format)
+    _show_load(summary, format)
 
 
 @load.command("ideas")
 def load_ideas(
     files: Files, column: Columns = None, dry_run: DryRun = False, format: AsFormat = Format.table
 ) -> None:
-    """Terms that nobody need have bought, from Keyword Planner, Ahrefs or a plain list."""
+    """Terms that nobody need have bought. From Keyword Planner, Ahrefs or a plain list."""
     with connect() as client:
-        show_load(
+        _show_load(
             client.load_ideas(*files, columns=pairs(column, "--column"), dry_run=dry_run), format
         )
 
@@ -118,7 +122,7 @@ def load_ontology(
             summary = client.load_ontology(*files, name=name, columns=columns, dry_run=dry_run)
         else:
             summary = client.load_wordnet(name or "wordnet", dry_run=dry_run)
-    show_load(summary, format)
+    _show_load(summary, format)
 
 
 @remove.command("advertiser")
@@ -137,7 +141,7 @@ def remove_purchase(advertiser: AdvertiserName, terms: Terms) -> None:
 
 @remove.command("negative")
 def remove_negative(advertiser: AdvertiserName, terms: Terms) -> None:
-    """Some of an advertiser's negative keywords, of every match type."""
+    """Some of an advertiser's negatives, of every match type."""
     with connect() as client:
         say(f"Negatives removed: {client.remove_negatives(advertiser, terms):,}.")
 
@@ -155,7 +159,74 @@ def remove_idea(
 
 
 @remove.command("ontology")
-def remove_ontology(name: str) -> None:
+def remove_ontology(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     """An ontology, by its name."""
     with connect() as client:
         say(f"Nodes removed: {client.remove_ontology(name):,}.")
+
+
+@load.command("events")
+def load_events(
+    files: Files,
+    column: Columns = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, typer.Option(help="For dates such as 01/02/2026.")
+    ] = None,
+    dry_run: DryRun = False,
+    format: AsFormat = Format.table,
+) -> None:
+    """Visits to sites. A visitor and a site, and any time, session, campaign, clicks, revenue."""
+    with connect() as client:
+        summary = client.load_events(
+            *files, columns=pairs(column, "--column"), date_order=date_order, dry_run=dry_run
+        )
+    _show_load(summary, format)
+
+
+@load.command("sites")
+def load_sites(
+    files: Files, column: Columns = None, dry_run: DryRun = False, format: AsFormat = Format.table
+) -> None:
+    """Each site's topic, title and totals. The totals are impressions, clicks and revenue."""
+    with connect() as client:
+        summary = client.load_sites(*files, columns=pairs(column, "--column"), dry_run=dry_run)
+    _show_load(summary, format)
+
+
+@remove.command("visitor")
+def remove_visitor(visitor: Annotated[str, typer.Argument(metavar="VISITOR")]) -> None:
+    """A visitor's id, and all their events."""
+    with connect() as client:
+        say(f"Removed the visitor. Events removed: {client.remove_visitor(visitor):,}.")
+
+
+def _time(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter("write it like 2026-03-01 or 2026-03-01T14:30+01:00") from None
+
+
+def _age(text: str) -> timedelta:
+    if not (parts := re.fullmatch(r"(\d{1,5}) ?([dhw]?)", text.lower())):
+        raise typer.BadParameter("write it like 90d, 12h or 4w")
+    return timedelta(**{_UNITS[parts[2]]: int(parts[1])})
+
+
+@remove.command("events")
+def remove_events(
+    before: Annotated[
+        datetime | None,
+        typer.Option(parser=_time, metavar="TIME", help="A date or time, in UTC unless it says."),
+    ] = None,
+    older_than: Annotated[
+        timedelta | None, typer.Option(parser=_age, metavar="AGE", help="Such as 90d, 12h or 4w.")
+    ] = None,
+    every: Annotated[bool, typer.Option("--all", help="Also those without a time.")] = False,
+) -> None:
+    """Old events, and the ids of visitors who have no others."""
+    if (before is not None) + (older_than is not None) + every != 1:
+        raise typer.BadParameter("give one of --before, --older-than and --all")
+    with connect() as client:
+        removed = client.remove_events(before=before, older_than=older_than, every=every)
+    say(f"Events removed: {removed:,}.")

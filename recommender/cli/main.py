@@ -7,16 +7,17 @@ from typing import Annotated
 
 import typer
 
-from recommender.cli import demo, inputs, mining, recommendations, service, websites
+from recommender.cli import demo, evaluations, inputs, mining, recommendations, service, websites
 from recommender.cli.options import group
-from recommender.cli.output import bar, say
+from recommender.cli.output import say
+from recommender.cli.progress import bar
 from recommender.errors import RecommenderError
 
 app = group("Keyword and placement recommendations. Start with `recommender demo`.")
 app.command()(demo.demo)
 app.add_typer(inputs.load, name="load")
 app.add_typer(inputs.remove, name="remove")
-app.add_typer(mining.evaluate, name="evaluate")
+app.add_typer(evaluations.evaluate, name="evaluate")
 for module in (recommendations, mining, websites, service):
     app.add_typer(module.commands)
 

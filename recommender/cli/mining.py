@@ -1,6 +1,6 @@
-"""Concepts, sectors, rules and metarules, and their evaluation."""
+"""Concepts, sectors, rules and metarules."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -12,18 +12,16 @@ from recommender.cli.options import (
     Limit,
     MinConfidence,
     Overrides,
-    Seed,
     connect,
     group,
+    name_unknown_terms,
     pairs,
     show_first,
 )
-from recommender.cli.output import Format, say, show, show_table
-from recommender.records.evaluations import Evaluation
+from recommender.cli.output import Format, say, show
 from recommender.records.keywords import Concept, Metarule, Rule, Sector, SectorGap
 
 commands = group()
-evaluate = group("Measure the methods on your own data.")
 
 Size = Annotated[int | None, typer.Option(min=0, max=EVERY_RANK, help="Mine this band now.")]
 
@@ -37,7 +35,7 @@ def concepts(
     n: Limit = None,
     format: AsFormat = Format.table,
 ) -> None:
-    """Groups of advertisers that all buy the same terms: the published ones, or a band."""
+    """Advertisers that all buy the same terms. The published groups, or a band mined now."""
     if {"concepts.min_advertisers", "concepts.min_terms"} & pairs(overrides, "--set").keys():
         raise typer.BadParameter("give the band as --min-advertisers and --min-terms")
     with connect(overrides) as client:
@@ -58,7 +56,7 @@ def concepts(
 def sectors(
     advertiser: AnyAdvertiser = None, n: Limit = None, format: AsFormat = Format.table
 ) -> None:
-    """Market sectors; or an advertiser's, with the terms that it lacks in each."""
+    """Market sectors. Given an advertiser, its own, with the terms that it lacks in each."""
     columns = ["sector_id", "name", "advertiser_count", "term_count", "density"]
     with connect() as client:
         if advertiser is None:
@@ -89,7 +87,7 @@ def rules(
     n: Limit = None,
     format: AsFormat = Format.table,
 ) -> None:
-    """The informative basis of association rules, most confident first."""
+    """The informative basis of association rules. The most confident come first."""
     columns = ["antecedent", "consequent", "support", "confidence", "lift"]
     with connect() as client:
         show_first(
@@ -99,6 +97,8 @@ def rules(
             format,
             columns,
         )
+        if term:
+            name_unknown_terms(client, [term])
 
 
 @commands.command()
@@ -109,7 +109,7 @@ def metarules(
     n: Limit = None,
     format: AsFormat = Format.table,
 ) -> None:
-    """Rules proposed by stems and ontologies, as measured on purchases."""
+    """Rules proposed by stems and ontologies. Each is measured on purchases."""
     with connect() as client:
         show_first(
             Metarule,
@@ -117,52 +117,5 @@ def metarules(
             n,
             format,
         )
-
-
-def show_evaluation(evaluation: Evaluation[Any], format: Format) -> None:
-    if evaluation.rows:
-        show(type(evaluation.rows[0]), evaluation.rows, format)
-    say(evaluation.summary, is_data=format is Format.table)
-
-
-@evaluate.command("rules")
-def evaluate_rules(
-    folds: Annotated[int, typer.Option(min=2)] = 10,
-    seed: Seed = 0,
-    overrides: Overrides = None,
-    format: AsFormat = Format.table,
-) -> None:
-    """Cross-validate rules over folds of advertisers, at 1.5% and 0.9 unless others are set."""
-    with connect(overrides) as client:
-        show_evaluation(client.evaluate_rules(folds=folds, seed=seed), format)
-
-
-@evaluate.command("metarules")
-def evaluate_metarules(overrides: Overrides = None, format: AsFormat = Format.table) -> None:
-    """Mean support and confidence of each kind: of all, and of those with confidence from 0.5."""
-    with connect(overrides) as client:
-        show_evaluation(client.evaluate_metarules(), format)
-
-
-@evaluate.command("ranking")
-def evaluate_ranking(
-    n: Annotated[int, typer.Option("-n", min=1, max=1000, help="The length of the lists.")] = 10,
-    share: Annotated[float, typer.Option(help="Of each advertiser's terms, to hide.")] = 0.2,
-    seed: Seed = 0,
-    overrides: Overrides = None,
-    format: AsFormat = Format.table,
-) -> None:
-    """Hide some purchases, see how well each ranking finds them, and say which to use."""
-    with connect(overrides) as client:
-        found = client.evaluate_ranking(n=n, share=share, seed=seed)
-    if format is not Format.table:
-        show_evaluation(found, format)
-        return
-    cells: dict[tuple[str, str, int], dict[str, str]] = {}
-    for row in found.rows:
-        estimate = f"{row.value:.3f} ±{max(row.high - row.value, row.value - row.low):.3f}"
-        cells.setdefault((row.group, row.ranking, row.advertisers), {})[row.metric] = estimate
-    metrics = list(dict.fromkeys(row.metric for row in found.rows))
-    rows = [[*key, *map(values.get, metrics)] for key, values in cells.items()]
-    show_table(["group", "ranking", "advertisers", *metrics], rows)
-    say(f"\nAt {n}, with 95% intervals. {found.summary}", is_data=True)
+        if term:
+            name_unknown_terms(client, [term])

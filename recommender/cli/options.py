@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from recommender.cli.output import Format, bar, say, show
+from recommender.cli.output import Format, say, show
+from recommender.cli.progress import bar
+from recommender.errors import with_near
 
 if TYPE_CHECKING:
     from recommender.client import Client
@@ -62,6 +64,11 @@ def pairs(texts: Sequence[str] | None, option: str) -> dict[str, str]:
     if not all(key and sign for key, sign, _ in split):
         raise typer.BadParameter("write it as NAME=VALUE", param_hint=option)
     return {key.strip(): value.strip() for key, _, value in split}
+
+
+def name_unknown_terms(client: Client, terms: list[str]) -> None:
+    for term, near in client.unknown_terms(terms).items():
+        say(with_near(f"No loaded file has the term {term!r}.", near))
 
 
 def show_first(

@@ -1,9 +1,7 @@
 """From a list of recommendations to a decision and an upload."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -18,12 +16,11 @@ from recommender.cli.options import (
     Undo,
     connect,
     group,
+    name_unknown_terms,
     show_first,
 )
 from recommender.cli.output import Format, say, show, show_json
-from recommender.errors import with_near
 from recommender.filters import Filters, Selection
-from recommender.pipeline.explanations import WHAT_HELPS
 from recommender.records.keywords import (
     Advertiser,
     Block,
@@ -33,9 +30,6 @@ from recommender.records.keywords import (
     GapTerm,
     Recommendation,
 )
-
-if TYPE_CHECKING:
-    from recommender.client import Client
 
 commands = group()
 
@@ -65,15 +59,10 @@ def _filters(
     }
 
 
-def _name_unknown_terms(client: Client, terms: list[str]) -> None:
-    for term, near in client.unknown_terms(terms).items():
-        say(with_near(f"No loaded file has the term {term!r}.", near))
-
-
 def _why_no_more(filters: Filters) -> str:
-    if Selection(None, filters).is_filtered:
-        return "No more recommendations pass the filters."
-    return f"No rule leads to any other term that is not blocked. {WHAT_HELPS}"
+    from recommender.pipeline.explanations import why_no_more
+
+    return why_no_more(Selection(None, filters))
 
 
 def show_recommendations(items: list[Recommendation], *, by_advertiser: bool = False) -> None:
@@ -118,7 +107,7 @@ def recommend(
         elif term:
             items = client.recommend_for(term, n, **filters)
             note = _why_no_more(filters) if len(items) < n else None
-            _name_unknown_terms(client, term)
+            name_unknown_terms(client, term)
         elif format is Format.table:
             items = list(client.recommend_all(n, **filters))
             note = None if items else _why_no_more(filters)
@@ -135,7 +124,11 @@ def recommend(
 
 
 @commands.command()
-def explain(advertiser: AdvertiserName, term: str, format: AsFormat = Format.table) -> None:
+def explain(
+    advertiser: AdvertiserName,
+    term: Annotated[str, typer.Argument(metavar="TERM", help="Quoted, if it has spaces.")],
+    format: AsFormat = Format.table,
+) -> None:
     """Why a term is recommended, or why it is not."""
     with connect() as client:
         explanation = client.explain(advertiser, term)
@@ -160,7 +153,7 @@ def gap(
     n: Limit = None,
     format: AsFormat = Format.table,
 ) -> None:
-    """The closest competitors, and the missing, shared and unique terms against them."""
+    """Missing, shared and unique terms against competitors."""
     with connect() as client:
         found = client.gap(advertiser, rival or (), closest)
     if not found.competitors:
@@ -183,7 +176,7 @@ def gap(
 
 @commands.command()
 def changes(advertiser: AnyAdvertiser = None, n: Top = 10, format: AsFormat = Format.table) -> None:
-    """What is new, gone or moved in the top N since the previous run, and what has been bought."""
+    """What changed since the previous run. New, gone and moved in the top N, and since bought."""
     with connect() as client:
         items = client.changes(advertiser, n)
         is_first = any(
@@ -196,11 +189,11 @@ def changes(advertiser: AnyAdvertiser = None, n: Top = 10, format: AsFormat = Fo
 
 @commands.command()
 def dismiss(advertiser: AdvertiserName, terms: Terms, undo: Undo = False) -> None:
-    """Hide terms from an advertiser's recommendations, at once and for good."""
+    """Hide terms from one advertiser, at once and for good."""
     with connect() as client:
         count = client.dismiss(advertiser, terms, undo=undo)
         if not undo:
-            _name_unknown_terms(client, terms)
+            name_unknown_terms(client, terms)
     say(f"{'Dismissals taken back' if undo else 'Terms newly dismissed'}: {count}.")
 
 
@@ -212,7 +205,7 @@ def block(
     ] = None,
     undo: Undo = False,
 ) -> None:
-    """Hide every term that holds a word, such as a brand, at once and for good."""
+    """Hide every term that holds a word, such as a brand. It acts at once and for good."""
     with connect() as client:
         count = client.block(words, advertiser, undo=undo)
     say(
@@ -224,7 +217,7 @@ def block(
 def blocks(
     advertiser: AnyAdvertiser = None, n: Limit = None, format: AsFormat = Format.table
 ) -> None:
-    """The words blocked for everyone, and an advertiser's own, its dismissals and negatives."""
+    """Blocked words, dismissals and negatives. Those for everyone, and an advertiser's own."""
     with connect() as client:
         show_first(Block, lambda _n: client.blocks(advertiser), n, format)
 
@@ -238,7 +231,9 @@ def advertisers(n: Limit = None, format: AsFormat = Format.table) -> None:
 
 @commands.command()
 def export(
-    out: Annotated[Path, typer.Argument(help="A .csv for Google Ads Editor, or an .xlsx.")],
+    out: Annotated[
+        Path, typer.Argument(metavar="OUT", help="A .csv for Google Ads Editor, or an .xlsx.")
+    ],
     advertiser: AnyAdvertiser = None,
     everyone: Everyone = False,
     n: Top = 10,
@@ -253,7 +248,7 @@ def export(
     min_confidence: MinConfidence = None,
     no_variants: NoVariants = False,
 ) -> None:
-    """Write recommendations, each with a suggested ad group, for upload or for review."""
+    """Write recommendations for upload or for review. Each has a suggested ad group."""
     if (advertiser is not None) == everyone:
         raise typer.BadParameter("give an advertiser or --all")
     filters = _filters(include, exclude, source, min_confidence, no_variants)

@@ -9,7 +9,8 @@ from typing import Annotated, Literal, NoReturn
 import typer
 
 from recommender.cli.options import AsFormat, Overrides, Top, connect, group
-from recommender.cli.output import Format, say, show, show_json, text_of
+from recommender.cli.output import Format, say, show, show_json
+from recommender.cli.tables import text_of
 from recommender.records.runs import Publication, Run, Status
 
 commands = group()
@@ -26,7 +27,7 @@ def migrate() -> None:
 
 
 @commands.command()
-def grant(role: str) -> None:
+def grant(role: Annotated[str, typer.Argument(metavar="ROLE")]) -> None:
     """Let a PostgreSQL role read the views, and nothing else."""
     with connect() as client:
         client.grant(role)
@@ -42,7 +43,7 @@ def recompute(
     timeout: Annotated[float | None, typer.Option(min=0, help="Seconds to wait.")] = None,
     format: AsFormat = Format.table,
 ) -> None:
-    """Compute and publish new results, for whichever halves have data."""
+    """Compute and publish new results. With no kind, for whichever have data."""
     if (wait and not queue) or (timeout is not None and not wait):
         raise typer.BadParameter("--wait goes with --queue, and --timeout with --wait")
     with connect(overrides) as client:
@@ -85,7 +86,7 @@ def runs(
     n: Top = 20,
     format: AsFormat = Format.table,
 ) -> None:
-    """The latest runs; or one, with its stages, counts and thresholds."""
+    """The latest runs. Given one, its stages, counts and thresholds."""
     columns = ["run_id", "kind", "state", "is_published", "origin", "attempts", "stage", "progress"]
     with connect() as client:
         if run_id is not None:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from recommender.pipeline.baskets import PublishedModel
 
 _DRIVERS_SHOWN = 5
-WHAT_HELPS = (
+_WHAT_HELPS = (
     "More advertisers in the same market would help, as would `recommender load ideas` or "
     "`recommender load ontology`."
 )
@@ -93,6 +93,13 @@ def _no_rule(run: Run, target: str) -> str:
     return f"no rule from the sources {sources} leads from its terms to {target}"
 
 
+def why_no_more(selection: Selection) -> str:
+    """For a short list that is not one advertiser's."""
+    if selection.is_filtered:
+        return "No more recommendations pass the filters."
+    return f"No rule leads to any other term that is not blocked. {_WHAT_HELPS}"
+
+
 def why_short(database: Database, advertiser: str, selection: Selection) -> str | None:
     """None when the list is as long as was asked."""
     bought = require_advertiser(database, advertiser)
@@ -122,6 +129,6 @@ def why_short(database: Database, advertiser: str, selection: Selection) -> str 
         causes.append(f"The inputs have changed since run {run.run_id}: recompute.")
     else:
         target = "any other" if total else "a term that it lacks"
-        causes.append(f"{_no_rule(run, target).capitalize()}. {WHAT_HELPS}")
+        causes.append(f"{_no_rule(run, target).capitalize()}. {_WHAT_HELPS}")
     count = f"only {shown}" if shown else "no"
     return f"{advertiser} has {count} recommendation{'' if shown == 1 else 's'}. {' '.join(causes)}"

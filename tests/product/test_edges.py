@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 from recommender import Client
-from recommender.cli.output import show_table
+from recommender.cli.tables import show_table
 from recommender.errors import OutputError, SettingsError
 from recommender.outputs import replacing
 from recommender.settings import Settings
@@ -47,6 +47,8 @@ def test_misspelt_terms_are_named(client, cli):
     assert client.unknown_terms(["[Sea Kayak]", "spray dek"]) == {"spray dek": ["spray deck"]}
     assert "Did you mean: spray deck?" in cli("recommend", "--term", "spray dek").err
     assert "Did you mean: spray deck?" in cli("dismiss", "mine", "spray dek").err
+    for command in ("rules", "metarules"):
+        assert "Did you mean: spray deck?" in cli(command, "--term", "spray dek").err
     assert "No loaded file" not in cli("dismiss", "mine", "spray deck").err
 
 
@@ -94,6 +96,11 @@ def test_integer_ids_are_looked_up_as_they_were_loaded(local):
     assert local.explain(9, 200).verdict == "recommended"
     assert local.gap(7, 8).missing == ["200"]
     assert local.remove_advertiser(8) == 2
+
+
+def test_a_lookup_of_clusters_says_that_it_needs_events(local, cli):
+    publish(local, LADDER)
+    assert "once events are loaded" in cli("clusters", status=1).err
 
 
 def test_a_huge_count_lists_all(client, cli):

@@ -179,6 +179,18 @@ print("heavy:", sorted(heavy & set(sys.modules)))
     assert done.stdout.endswith("heavy: []\n"), done.stderr
 
 
+def test_help_loads_no_database_library():
+    program = "import sys, recommender.cli.main; print({'sqlalchemy', 'pydantic'} & {*sys.modules})"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "set()\n", done.stderr
+
+
+@pytest.mark.parametrize("group", [[], ["load"], ["remove"], ["evaluate"]])
+def test_help_cuts_no_summary_short(cli, monkeypatch, group):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "..." not in cli(*group, "--help").out.partition("Commands:")[2]
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

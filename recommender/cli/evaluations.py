@@ -1,0 +1,116 @@
+"""`evaluate`: measuring the methods on the user's own data."""
+
+from typing import Annotated, Any, Literal
+
+import typer
+
+from recommender.cli.options import AsFormat, Overrides, Seed, connect, group, pairs
+from recommender.cli.output import Format, say, show, show_json
+from recommender.cli.tables import show_table
+from recommender.records.evaluations import Evaluation
+from recommender.records.websites import (
+    Agreement,
+    ClusterEvaluation,
+    EnrichedTopic,
+    MethodScore,
+    MetricScore,
+    PairTest,
+)
+
+evaluate = group("Measure the methods on your own data.")
+
+_ROWS_IN_A_PART = 10
+_PARTS = {
+    "methods": (MethodScore, "rows", "Methods, and their agreement with known topics"),
+    "agreements": (Agreement, "agreements", "Agreement between methods"),
+    "metrics": (MetricScore, "metrics", "Pairs of clusters that differ, beside groups by degree"),
+    "tests": (PairTest, "tests", "Rank-sum tests, the most significant first"),
+    "topics": (EnrichedTopic, "topics", "Enriched topics, the most significant first"),
+}
+
+
+def _show_evaluation(evaluation: Evaluation[Any], format: Format) -> None:
+    if evaluation.rows:
+        show(type(evaluation.rows[0]), evaluation.rows, format)
+    say(evaluation.summary, is_data=format is Format.table)
+
+
+@evaluate.command("rules")
+def evaluate_rules(
+    folds: Annotated[int, typer.Option(min=2)] = 10,
+    seed: Seed = 0,
+    overrides: Overrides = None,
+    format: AsFormat = Format.table,
+) -> None:
+    """Cross-validate rules over folds of advertisers. At 1.5% and 0.9 unless others are set."""
+    with connect(overrides) as client:
+        _show_evaluation(client.evaluate_rules(folds=folds, seed=seed), format)
+
+
+@evaluate.command("metarules")
+def evaluate_metarules(overrides: Overrides = None, format: AsFormat = Format.table) -> None:
+    """Mean support and confidence of each kind. Of all, and of those with confidence from 0.5."""
+    with connect(overrides) as client:
+        _show_evaluation(client.evaluate_metarules(), format)
+
+
+@evaluate.command("ranking")
+def evaluate_ranking(
+    n: Annotated[int, typer.Option("-n", min=1, max=1000, help="The length of the lists.")] = 10,
+    share: Annotated[float, typer.Option(help="Of each advertiser's terms, to hide.")] = 0.2,
+    seed: Seed = 0,
+    overrides: Overrides = None,
+    format: AsFormat = Format.table,
+) -> None:
+    """See how well each ranking finds hidden purchases. It says which to use."""
+    with connect(overrides) as client:
+        found = client.evaluate_ranking(n=n, share=share, seed=seed)
+    if format is not Format.table:
+        _show_evaluation(found, format)
+        return
+    cells: dict[tuple[str, str, int], dict[str, str]] = {}
+    for row in found.rows:
+        estimate = f"{row.value:.3f} ±{max(row.high - row.value, row.value - row.low):.3f}"
+        cells.setdefault((row.group, row.ranking, row.advertisers), {})[row.metric] = estimate
+    metrics = list(dict.fromkeys(row.metric for row in found.rows))
+    rows = [[*key, *map(values.get, metrics)] for key, values in cells.items()]
+    show_table(["group", "ranking", "advertisers", *metrics], rows)
+    say(f"\nAt {n}, with 95% intervals. {found.summary}", is_data=True)
+
+
+@evaluate.command("clusters")
+def evaluate_clusters(
+    method: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Compare only with these methods.")
+    ] = None,
+    part: Annotated[
+        Literal["methods", "agreements", "metrics", "tests", "topics"] | None,
+        typer.Option(help="One table, in full. CSV has `methods` unless you choose."),
+    ] = None,
+    overrides: Overrides = None,
+    format: AsFormat = Format.table,
+) -> None:
+    """Compare the methods, and test how the clusters differ."""
+    with connect() as client:
+        found = client.evaluate_clusters(methods=method or (), settings=pairs(overrides, "--set"))
+    if part or format is Format.csv:
+        record, field, _title = _PARTS[part or "methods"]
+        show(record, getattr(found, field), format)
+    elif format is Format.json:
+        show_json(found)
+    else:
+        _show_parts(found)
+    say(found.summary, is_data=format is Format.table)
+
+
+def _show_parts(found: ClusterEvaluation) -> None:
+    for name, (record, field, title) in _PARTS.items():
+        rows = getattr(found, field)
+        if name in ("tests", "topics"):
+            rows = sorted(rows, key=lambda row: row.adjusted_p_value)
+        if len(rows) > _ROWS_IN_A_PART:
+            title += f" ({_ROWS_IN_A_PART} of {len(rows):,}; `--part {name}` lists all)"
+        if rows:
+            say(title, is_data=True)
+            show(record, rows[:_ROWS_IN_A_PART], Format.table)
+            say("", is_data=True)

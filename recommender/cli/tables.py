@@ -1,0 +1,102 @@
+"""Tables for people to read: fitted to a terminal, or plainly aligned in a pipe."""
+
+import sys
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Literal
+
+from recommender.cli.progress import bar
+from recommender.terms import clean_text
+
+# Rich wraps cells to the terminal's width, but takes a millisecond a row.
+_MOST_WRAPPED_ROWS = 500
+_ITEMS_IN_A_CELL = 8
+_LONGEST_WHOLE_WORD = 16
+
+
+def printable(line: str) -> str:
+    """Control characters would be commands to the terminal."""
+    return line if line.isprintable() else clean_text(line)
+
+
+def text_of(value: Any) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case float() if abs(value) >= 1000:
+            return f"{value:,.0f}"
+        case float():
+            return f"{value:.1e}" if 0 < abs(value) < 0.001 else f"{value:.3f}"
+        case datetime():
+            return f"{value:%Y-%m-%d %H:%M:%S} UTC"
+        case dict():
+            return ", ".join(f"{key} {text_of(item)}" for key, item in value.items())
+        case tuple() | list():
+            more = len(value) - _ITEMS_IN_A_CELL
+            shown = ", ".join(map(text_of, value[:_ITEMS_IN_A_CELL]))
+            return f"{shown} and {more:,} more" if more > 0 else shown
+    return printable(str(value))
+
+
+def show_table(names: list[str], rows: list[list[Any]]) -> int:
+    """Columns that are empty throughout are left out."""
+    bar.clear()
+    kept = [i for i in range(len(names)) if any(row[i] not in (None, (), {}) for row in rows)]
+    header = [names[i].replace("_", " ") for i in kept]
+    is_number = [all(type(row[i]) in (int, float, type(None)) for row in rows) for i in kept]
+    cells = [[text_of(row[i]) for i in kept] for row in rows]
+    if sys.stdout.isatty() and 0 < len(rows) <= _MOST_WRAPPED_ROWS:
+        _wrapped(header, is_number, cells)
+    elif rows:
+        widths = [max(map(len, column)) for column in zip(header, *cells, strict=True)]
+        for row in (header, *cells):
+            padded = zip(row, widths, is_number, strict=True)
+            print("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in padded).rstrip())
+    sys.stdout.flush()
+    return len(rows)
+
+
+def _wrapped(header: list[str], is_number: list[bool], cells: list[list[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    columns = list(zip(header, *cells, strict=True))
+    for gap in (2, 1):
+        if widths := _fitted(columns, console.width - gap * (len(header) - 1)):
+            padding = (0, gap - 1, 0, 0)  # the box draws the other space
+            table = Table(box=box.SIMPLE_HEAD, padding=padding, pad_edge=False, show_edge=False)
+            for name, right, width in zip(header, is_number, widths, strict=True):
+                justify: Literal["right", "left"] = "right" if right else "left"
+                table.add_column(name, justify=justify, overflow="fold", width=width)
+            for row in cells:
+                table.add_row(*row)
+            break
+    else:  # too many columns for this terminal: a block for each row
+        table = Table.grid(padding=(0, 2))
+        table.add_column(style="bold", no_wrap=True)
+        table.add_column(overflow="fold")
+        for row in cells:
+            for name, cell in zip(header, row, strict=True):
+                if cell:
+                    table.add_row(name, cell)
+            table.add_row()
+    console.print(table)
+
+
+def _fitted(columns: Sequence[Sequence[str]], room: int) -> list[int] | None:
+    """Column widths that break no word or number, or None if there is no room for that."""
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in columns]
+    words = (" ".join(column).split() for column in columns)
+    least = [min(max(map(cell_len, each)), _LONGEST_WHOLE_WORD) for each in words]
+    if sum(least) > room:
+        return None
+    for _ in range(sum(widths) - room):
+        shrinkable = (i for i, width in enumerate(widths) if width > least[i])
+        widths[max(shrinkable, key=widths.__getitem__)] -= 1
+    return widths
