@@ -52,6 +52,7 @@ def theirs(peer, graphs):
         output = subprocess.check_output(
             [PEER_PYTHON, Path(__file__).with_name("clustering_peer.py"), peer, *paths],
             env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+            cwd=folder,  # sparsebm leaves a log there
         )
     return [(run["seconds"], run["labels"]) for run in map(json.loads, output.splitlines())]
 
