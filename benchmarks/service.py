@@ -20,11 +20,8 @@ import psutil
 from benchmarks.measure import table, timed
 from recommender import Client
 from recommender.errors import RecommenderError
-from recommender.pipeline import keywords
 from recommender.pipeline.demo_data import market_inputs
-from recommender.pipeline.job import Job
-from recommender.pipeline.numerics import numeric_work
-from recommender.store import runs, services
+from recommender.store import services
 from recommender.store.database import Database
 from tests.servers import Postgres, Process, Redis, until
 
@@ -174,70 +171,6 @@ def growth(_options):
         )
 
 
-class _MeasuredJob(Job):
-    """Counts CPU seconds by stage: all of them, and those that a second worker could take over."""
-
-    def __init__(self, *arguments):
-        super().__init__(*arguments)
-        self.spent, self.divisible = Counter(), Counter()
-
-    @contextmanager
-    def stage(self, name):
-        self._stage, start = name, time.process_time()
-        with super().stage(name):
-            yield
-        self.spent[name] += time.process_time() - start
-
-    def _share(self, step, shard, count):
-        self._clocks = [0.0, 0.0]  # of two workers, each taking the next shard when it is free
-
-        def measured(index):
-            self._start = time.process_time()
-            return shard(index)
-
-        results = super()._share(step, measured, count)
-        self.divisible[self._stage] += min(self._clocks)
-        return results
-
-    def _store(self, transaction, tables):
-        super()._store(transaction, tables)
-        self._clocks.sort()
-        self._clocks[0] += time.process_time() - self._start
-
-
-def _measured_jobs(service, method):
-    """A worker that computes every shard, then one that joins and finds them all done."""
-    settings = service.client.settings.override(
-        {"ranking.method": method, "runs.threads": 1, "runs.shard_above": 1}
-    )
-    with service.database.write() as transaction:
-        run_id = runs.request(transaction, "keywords", settings.of_run("keywords"), "queue")
-    jobs = []
-    for _ in range(2):
-        attempt = runs.claim(service.database, run_id, 9)
-        jobs.append(_MeasuredJob(service.database, attempt, settings, None))
-        with numeric_work():
-            keywords.compute(jobs[-1])
-    runs.cancel(service.database, run_id)
-    return jobs
-
-
-def repeated(options):
-    for method, advertisers in LARGE.items():
-        with service_of(400) as service:
-            service.client.recompute(settings={**QUICK, "ranking.method": method})  # load kernels
-        with service_of(options.advertisers or advertisers) as service:
-            first, second = _measured_jobs(service, method)
-        columns = [first.spent, second.spent, first.divisible]
-        rows = [[stage, *(float(column[stage]) for column in columns)] for stage in first.spent]
-        rows.append(["all", *(float(column.total()) for column in columns)])
-        table(
-            f"CPU seconds of a shared run, {method}, {service.advertisers:,} advertisers",
-            ["Stage", "One worker", "Repeated by each", "A second takes over", "Speed-up by that"],
-            [[*row, row[1] / (row[1] - row[3])] for row in rows],
-        )
-
-
 def _scale_out(service, method):
     settings, cores = {"ranking.method": method}, sorted(os.sched_getaffinity(0))
     service.worker(cores[0])
@@ -280,7 +213,7 @@ def scale_out(options):
 
 
 def main():
-    quick, slow = [overhead, reading, growth], [repeated, scale_out]
+    quick, slow = [overhead, reading, growth], [scale_out]
     parts = {part.__name__: part for part in quick + slow}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))

@@ -15,6 +15,7 @@ _SPELLINGS = {
     "bytes": ("bytea", "blob"),
     "ids": ("integer[]", "text"),
     "texts": ("text[]", "text"),
+    "unlogged": ("UNLOGGED", ""),
     "clustered": ("", "WITHOUT ROWID"),
     "each": ("unnest", "json_each"),
     "as_item": ("AS item(value)", "AS item"),

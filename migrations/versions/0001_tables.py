@@ -48,8 +48,16 @@ CREATE TABLE run (
 -- One run of a kind at a time, so an older snapshot cannot be published over a newer one.
 CREATE UNIQUE INDEX run_one_running ON run (kind) WHERE state = 'running';
 
--- Results of finished shards while workers share a run, and the model that ranks new baskets.
+-- The model that ranks new baskets; and while a run is shared, its snapshot and written shards.
 CREATE TABLE artifact (
+    run_id integer NOT NULL,
+    name text NOT NULL,
+    part integer NOT NULL,
+    data {bytes} NOT NULL,
+    PRIMARY KEY (run_id, name, part)
+);
+-- The results that the workers of a shared run pass to each other.
+CREATE {unlogged} TABLE scratch (
     run_id integer NOT NULL,
     name text NOT NULL,
     part integer NOT NULL,
@@ -213,4 +221,5 @@ def upgrade() -> None:
     execute(RUNS + INPUTS + RESULTS)
     if op.get_bind().dialect.name == "postgresql":
         # Compressing arrays takes ten times as long as writing them.
-        execute("ALTER TABLE artifact ALTER data SET STORAGE EXTERNAL")
+        for table in ("artifact", "scratch"):
+            execute(f"ALTER TABLE {table} ALTER data SET STORAGE EXTERNAL")

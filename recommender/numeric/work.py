@@ -48,6 +48,15 @@ class Work:
         if self.stop[0]:
             raise CancelledError("The work was cancelled.")
 
+    def begin(self, step: str, task: Callable[[], Result]) -> Callable[[], Result]:
+        """Start a task whose result is needed only later. Call what is returned to get it.
+
+        Here it is done at once. Workers that share a run leave it to the first who comes, and go
+        on meanwhile. As with a shard, `packing.pack` must accept the result.
+        """
+        result = task()
+        return lambda: result
+
     def map(self, step: str, shard: Callable[[int], Result], count: int) -> list[Result]:
         """`[shard(0), ..., shard(count - 1)]`, wherever each was computed.
 

@@ -6,7 +6,7 @@
 import polars as pl
 
 from recommender.clustering.validation import TopicCounts, count_topics
-from recommender.pipeline.job import Tables
+from recommender.pipeline.sharing import Tables
 from recommender.pipeline.website_snapshot import METRICS, codes, with_unknown_as_null
 
 _TOP_SITES = 10

@@ -3,22 +3,19 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any, Protocol, TypeVar
 
-import polars as pl
-
 from recommender.errors import DatabaseError, RunError
 from recommender.numeric.packing import pack, unpack
 from recommender.numeric.work import Progress, Result, Work
+from recommender.pipeline.sharing import Sharing, Tables, store
 from recommender.settings import Settings, chosen
-from recommender.store import bulk, kinds, results, runs
+from recommender.store import kinds, results, runs
 from recommender.store.database import Database, Transaction
 from recommender.store.dialects import PostgreSQL
-
-Tables = Mapping[str, pl.DataFrame | bytes]  # rows by table, or an artifact by name
 
 _HEARTBEAT_SECONDS = 0.5
 # Another version may split and compute shards otherwise, so it must not mix its own in.
@@ -35,10 +32,6 @@ SomeSnapshot = TypeVar("SomeSnapshot", bound=Snapshot)
 
 
 class Job(Work):
-    """Every worker of a shared run executes the whole pipeline on the same stored snapshot, and
-    they split the shards of each step. A shard is claimed, computed, written and recorded in one
-    transaction, so the shard of a worker that dies is simply free again."""
-
     def __init__(
         self,
         database: Database,
@@ -54,16 +47,17 @@ class Job(Work):
         self.thresholds: dict[str, Any] = {}
         self.notes: list[str] = []
         self.lost: DatabaseError | None = None  # what stopped the heartbeat
-        self._stage_seconds: dict[str, float] = {}
-        self._is_shared = attempt.is_shared
+        self._stage_seconds: dict[str, float | None] = {}
+        self._side_stages: list[Callable[[], Any]] = []
+        self._sharing: Sharing | None = None
         self._show = progress
         self._position: dict[str, Any] = {}
-        self._steps: Counter[str] = Counter()
 
     @property
     def outcome(self) -> dict[str, Any]:
+        stages = dict(self._stage_seconds).items()
         return {
-            "stage_seconds": dict(self._stage_seconds),
+            "stage_seconds": {name: seconds for name, seconds in stages if seconds is not None},
             "counts": dict(self.counts),
             "thresholds": dict(self.thresholds),
             "notes": tuple(self.notes),
@@ -112,10 +106,38 @@ class Job(Work):
         yield
         self._stage_seconds[name] = round(time.perf_counter() - start, 3)
 
+    def side_stage(self, name: str, compute: Callable[[], Result]) -> Callable[[], Result]:
+        """A stage as a task, which one worker can do while the others go on to later ones."""
+        self._stage_seconds[name] = None  # keeps its place in the order
+
+        def staged() -> tuple[Result, dict[str, Any]]:
+            with self.stage(name):
+                result = compute()
+            return result, self.outcome
+
+        task = self.begin(name, staged)
+
+        def finished() -> Result:
+            result, outcome = task()
+            self._stage_seconds[name] = outcome["stage_seconds"][name]
+            self.counts.update(outcome["counts"])
+            self.thresholds.update(outcome["thresholds"])
+            self.notes = list(dict.fromkeys([*outcome["notes"], *self.notes]))
+            return result
+
+        self._side_stages.append(finished)
+        return finished
+
+    def finish_side_stages(self) -> None:
+        for finished in self._side_stages:
+            finished()
+
     def snapshot(self, read: Callable[[Transaction], SomeSnapshot]) -> SomeSnapshot:
         """The inputs as of one moment. A large one is stored, for other workers to join in."""
         run_id, kind = self.attempt.run_id, self.attempt.kind
-        if self._is_shared:
+        sharing = Sharing(self.database, self.attempt, self)
+        if self.attempt.is_shared:
+            self._sharing = sharing
             with self._transaction() as transaction:
                 packed = results.artifact(transaction, run_id, _SNAPSHOT)
             if not packed:
@@ -124,7 +146,7 @@ class Job(Work):
             return stored
         with self.database.snapshot() as transaction:
             revision, snapshot = kinds.revision(transaction, kind), read(transaction)
-        self._is_shared = (
+        is_shared = (
             isinstance(self.database.dialect, PostgreSQL)
             and not self.attempt.is_inline
             and snapshot.size >= self.settings.runs.shard_above
@@ -132,15 +154,21 @@ class Job(Work):
         with self._transaction() as transaction:
             if self.attempt.number > 1:
                 results.clear(transaction, run_id, kind)
-            if self._is_shared:
+            if is_shared:
+                self._sharing = sharing
                 results.put_artifact(transaction, run_id, _SNAPSHOT, pack(snapshot))
-            runs.update(transaction, self.attempt, revision=revision, is_shared=self._is_shared)
+            runs.update(transaction, self.attempt, revision=revision, is_shared=is_shared)
         return snapshot
 
+    def begin(self, step: str, task: Callable[[], Result]) -> Callable[[], Result]:
+        if not self._sharing or self.inside_shard:
+            return super().begin(step, task)
+        return self._sharing.begin(step, task)
+
     def map(self, step: str, shard: Callable[[int], Result], count: int) -> list[Result]:
-        if not self._is_shared or self.inside_shard:
+        if not self._sharing or self.inside_shard:
             return self.map_here(step, shard, count)
-        return self._share(step, lambda index: (shard(index), {}), count)
+        return self._sharing.split(step, lambda index: (shard(index), {}), count, results.SCRATCH)
 
     def write(self, step: str, shard: Callable[[int], Tables], count: int = 1) -> Counter[str]:
         """Store each shard's rows under this run, exactly once. Returns the rows per table."""
@@ -152,54 +180,17 @@ class Job(Work):
         def alone(index: int) -> dict[str, int]:
             sizes, tables = counted(index)
             with self._transaction() as transaction:
-                self._store(transaction, tables)
+                store(transaction, self.attempt.run_id, tables)
             return sizes
 
-        if self._is_shared:
-            return sum(map(Counter, self._share(step, counted, count)), Counter())
-        return sum(map(Counter, self.map_here(step, alone, count)), Counter())
+        if self._sharing:  # the record of a written shard must last as long as its rows do
+            written = self._sharing.split(step, counted, count, results.ARTIFACT)
+        else:
+            written = self.map_here(step, alone, count)
+        return sum(map(Counter, written), Counter())
 
     @contextmanager
     def _transaction(self) -> Iterator[Transaction]:
         with self.database.write() as transaction:
             runs.hold(transaction, self.attempt)
             yield transaction
-
-    def _store(self, transaction: Transaction, tables: Tables) -> None:
-        run_id = self.attempt.run_id
-        # A shard lost in a crash is redone, and publishing waits for the disk.
-        transaction.dialect.commit_lazily(transaction.connection)
-        for name, rows in tables.items():
-            if isinstance(rows, bytes):
-                results.put_artifact(transaction, run_id, name, rows)
-            else:
-                bulk.write(transaction, name, rows.with_columns(run_id=pl.lit(run_id)))
-
-    def _share(
-        self, step: str, shard: Callable[[int], tuple[Result, Tables]], count: int
-    ) -> list[Result]:
-        run_id = self.attempt.run_id
-        self._steps[step] += 1
-        prefix = f"{step} {self._steps[step]} of {count}"
-        done: dict[int, Result] = {}
-
-        def take(index: int) -> None:
-            name = f"{prefix}: {index}"
-            with self.database.write() as transaction:
-                is_mine = transaction.try_lock(f"{run_id} {self.attempt.number} {name}")
-                if stored := results.artifact(transaction, run_id, name):
-                    done[index] = unpack(stored)
-                elif is_mine:
-                    runs.hold(transaction, self.attempt)  # only now: it makes the commit a write
-                    result, tables = shard(index)
-                    self.check()
-                    self._store(transaction, {**tables, name: pack(result)})
-                    done[index] = result
-
-        self.map_here(step, take, count)
-        start = time.monotonic()
-        while missing := [index for index in range(count) if index not in done]:
-            # Other workers have them. Asking less often as time passes adds a tenth to the wait.
-            time.sleep(min(0.005 + (time.monotonic() - start) / 10, 0.25))
-            self.map_here("Waiting for other workers", lambda at: take(missing[at]), len(missing))
-        return [done[index] for index in range(count)]

@@ -1,6 +1,7 @@
 """A keywords run: from a snapshot of the inputs to every result table."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -14,9 +15,10 @@ from recommender.numeric.arrays import Ints
 from recommender.numeric.packing import pack
 from recommender.numeric.work import ranges
 from recommender.pipeline.frames import indices, lists
-from recommender.pipeline.job import Job, Tables
+from recommender.pipeline.job import Job
 from recommender.pipeline.keyword_snapshot import KeywordSnapshot, read_snapshot
 from recommender.pipeline.ranked_lists import RankedLists
+from recommender.pipeline.sharing import Tables
 from recommender.ranking.ranker import fit_ranker
 from recommender.ranking.reasons import quorum_lists
 from recommender.settings import chosen
@@ -36,21 +38,15 @@ def compute(job: Job) -> None:
         job.notes.append("There are no purchases, so the results are empty.")
         return
     # The stages that can refuse a threshold come first.
-    with job.stage("concepts"):
-        band = job.settings.concepts
-        sizes = chosen(band.min_advertisers), chosen(band.min_terms)
-        concepts = mine_concepts(context, *sizes, budget=band.budget, limit=band.limit, work=job)
-        _write_concepts(job, snapshot, concepts)
-    with job.stage("rules"):
-        basis = _rules(job, snapshot)
-    with job.stage("metarules"):
-        market = snapshot.market(job.settings.stems.language)
-        _metarules(job, snapshot, market)
-    with job.stage("sectors"):
-        _sectors(job, snapshot, market, None if sizes == (None, None) else concepts)
-        del concepts
+    concepts = job.side_stage("concepts", lambda: _concepts(job, snapshot))
+    basis = job.side_stage("rules", lambda: _rules(job, snapshot))
+    market = cache(lambda: snapshot.market(job.settings.stems.language))
+    job.side_stage("metarules", lambda: _metarules(job, snapshot, market()))
+    wanted = job.settings.concepts
+    band = None if wanted.min_advertisers == wanted.min_terms == "auto" else concepts()
+    job.side_stage("sectors", lambda: _sectors(job, snapshot, market(), band))
     with job.stage("ranking"):
-        _ranking(job, snapshot, market, basis)
+        _ranking(job, snapshot, market(), basis())
 
 
 def largest_first(concepts: Concepts) -> Ints:
@@ -65,7 +61,13 @@ def _write(
     job.write(step, lambda shard: {table: rows(indices(spans[shard]))}, len(spans))
 
 
-def _write_concepts(job: Job, snapshot: KeywordSnapshot, concepts: Concepts) -> None:
+def _concepts(job: Job, snapshot: KeywordSnapshot) -> Concepts | None:
+    """Returns the concepts only if the user chose their band, as the sectors then keep to it."""
+    band = job.settings.concepts
+    sizes = chosen(band.min_advertisers), chosen(band.min_terms)
+    concepts = mine_concepts(
+        snapshot.context, *sizes, budget=band.budget, limit=band.limit, work=job
+    )
     order = largest_first(concepts)
 
     def rows(places: Ints) -> pl.DataFrame:
@@ -88,6 +90,7 @@ def _write_concepts(job: Job, snapshot: KeywordSnapshot, concepts: Concepts) -> 
     job.counts["concepts"] = len(order)
     job.thresholds["concepts.min_advertisers"] = concepts.min_advertisers
     job.thresholds["concepts.min_terms"] = concepts.min_terms
+    return None if sizes == (None, None) else concepts
 
 
 def _rules(job: Job, snapshot: KeywordSnapshot) -> Basis:
@@ -188,8 +191,6 @@ def _ranking(job: Job, snapshot: KeywordSnapshot, market: Market, basis: Basis) 
     ranker = fit_ranker(market, basis, method=wanted.method, sources=wanted.sources, work=job)
     job.notes += ranker.notes
     job.thresholds.update({"ranking.method": ranker.method, **ranker.thresholds})
-    ranked = RankedLists(ranker, snapshot, chosen(wanted.depth))
-    written = job.write("Ranking terms", ranked.tables, len(ranked.spans))
     antecedents = ranker.book.quorums.antecedents
     targets = np.flatnonzero(antecedents.sizes)
 
@@ -203,6 +204,12 @@ def _ranking(job: Job, snapshot: KeywordSnapshot, market: Market, basis: Basis) 
             }
         )
 
+    # One worker stores the model while the others go on. The finest shards come last.
+    model = job.begin(
+        "model", lambda: job.write("Storing the model", lambda _shard: {MODEL: pack(ranker)})
+    )
     _write(job, "Storing quorums", "quorum", 2 * antecedents.sizes[targets], quorum_rows)
-    job.write("Storing the model", lambda _shard: {MODEL: pack(ranker)})
+    ranked = RankedLists(ranker, snapshot, chosen(wanted.depth))
+    written = job.write("Ranking terms", ranked.tables, len(ranked.spans))
+    model()
     job.counts["recommendations"] = written["recommendation"]

@@ -6,8 +6,8 @@ import polars as pl
 from recommender.blocking import Blocklist
 from recommender.numeric.arrays import Flags, Ints, Ragged
 from recommender.pipeline.frames import indices, lists
-from recommender.pipeline.job import Tables
 from recommender.pipeline.keyword_snapshot import KeywordSnapshot
+from recommender.pipeline.sharing import Tables
 from recommender.ranking.ranker import SOURCES, Ranker, Ranking
 from recommender.ranking.reasons import leads
 from recommender.store.blocks import EVERYONE

@@ -65,6 +65,7 @@ def _perform(job: Job) -> None:
         compute = importlib.import_module(f"recommender.pipeline.{attempt.kind}").compute
         with job.beating(), numeric_work():
             compute(job)
+            job.finish_side_stages()
             with job.stage("publishing"):
                 _publish(job)
     except Exception as error:

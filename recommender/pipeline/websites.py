@@ -14,7 +14,8 @@ from recommender.clustering.similarity import Neighbours, similar_sites
 from recommender.numeric.arrays import Ints, Sparse
 from recommender.numeric.work import Work
 from recommender.pipeline.cluster_profiles import campaign_tables, profile_tables
-from recommender.pipeline.job import Job, Tables
+from recommender.pipeline.job import Job
+from recommender.pipeline.sharing import Tables
 from recommender.pipeline.website_snapshot import METRICS, WebsiteSnapshot, read_snapshot
 from recommender.settings import WebsiteSettings, chosen
 

@@ -101,6 +101,12 @@ def fit_learned(market: Market, work: Work | None = None) -> Learned | None:
     sizes = market.context.baskets.sizes
     if (sizes > 1).sum() < FEWEST_ADVERTISERS or sizes.sum() < FEWEST_PURCHASES:
         return None
+    training = work.begin("training", lambda: _trained(market, work))
+    links, trained = link_terms(market, work), training()
+    return Learned(links, *trained) if trained else None
+
+
+def _trained(market: Market, work: Work) -> tuple[Scaling, Network, dict[str, float]] | None:
     examples = collect_examples(market, work)
     # Only a basket with a hidden purchase among its candidates can teach anything.
     teachers = np.unique(examples.candidates.rows[examples.is_hidden])
@@ -109,8 +115,7 @@ def fit_learned(market: Market, work: Work | None = None) -> Learned | None:
         return None
     scaling = Scaling.fit(examples.rows[:: len(examples.rows) // 50_000 + 1])
     examples = replace(examples, rows=scaling.apply(examples.rows))
-    network, chosen = _tune(examples, teachers, numbers % _FOLDS, work)
-    return Learned(link_terms(market, work), scaling, network, chosen)
+    return scaling, *_tune(examples, teachers, numbers % _FOLDS, work)
 
 
 def _tune(

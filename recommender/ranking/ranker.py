@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -14,7 +14,7 @@ from recommender.mining.context import Context
 from recommender.mining.market import Market
 from recommender.mining.rules import Basis
 from recommender.mining.stems import Stems
-from recommender.numeric.arrays import Flags, Ints, Ragged, Words
+from recommender.numeric.arrays import Flags, Ints, Ragged, Sparse, Words
 from recommender.numeric.work import Work, ranges
 from recommender.ranking.fill import with_counted_pairs, with_suggestions
 from recommender.ranking.floors import lowest_floors, tune_floors
@@ -177,12 +177,20 @@ def fit_ranker(
         market, "stems" in used, "ontology" in used and bool(market.ontologies)
     )
     sample = _as_sample(market, with_stems="stems" in used)
-    floors = lowest_floors()
+
+    def weigh(some: Market) -> Sparse | None:
+        return fit_weights(some, work) if "quorum" in used else None
+
+    def fit_inner(inner: Market) -> RuleBook:
+        return _fit_book(inner.context, None, relations, weigh(inner), used, None, work)
+
+    tuned: Callable[[], Ints] = lowest_floors
     if learned is None and used != ("basis",):
-        floors = tune_floors(
-            sample, lambda inner: _fit_book(inner, None, relations, used, None, work), work
-        )
-    book = _fit_book(sample, basis, relations, used, floors if learned is None else None, work)
+        tuned = work.begin("floors", lambda: tune_floors(sample, fit_inner, work))
+    weights, floors = weigh(sample), tuned()
+    book = _fit_book(
+        sample.context, basis, relations, weights, used, floors if learned is None else None, work
+    )
     if basis is not None:
         floors[BASIS] = max(floors[BASIS], basis.min_support)
     if learned is None and (cut := terms_at_limit(book.implications, market.context, floors)):
@@ -209,15 +217,16 @@ def _thresholds(floors: Ints, sources: tuple[str, ...]) -> dict[str, int | float
 
 
 def _fit_book(
-    market: Market,
+    context: Context,
     basis: Basis | None,
     relations: Relations,
+    weights: Sparse | None,
     sources: tuple[str, ...],
     floors: Ints | None,
     work: Work,
 ) -> RuleBook:
     """Without floors, each term keeps only as many one-term rules as a first page needs."""
-    context, parts = market.context, []
+    parts = []
     if basis is not None and "basis" in sources:
         limit = max(RULE_BUDGET // max(len(basis.generators), 1), _LEAST_RULES_PER_GENERATOR)
         limit = context.term_count if sources == ("basis",) else limit
@@ -226,9 +235,9 @@ def _fit_book(
         floor = context.advertiser_count + 1 if floors is None else int(floors[STEMS])
         parts.append(from_one_term(context, relations, "pairs" in sources, floor, work))
     quorums = Quorums.none(context.term_count)
-    if "quorum" in sources:
+    if weights is not None:
         floor = 1 if floors is None else int(floors[QUORUM])
-        quorums = count_quorums(context, fit_weights(market, work), floor, work)
+        quorums = count_quorums(context, weights, floor, work)
     implications = Implications.concatenate(parts)
     return RuleBook(implications, implications.triggers(context), quorums)
 

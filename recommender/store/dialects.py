@@ -74,7 +74,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def write_artifact(
-        self, connection: Connection, run_id: int, name: str, part: int, data: bytes
+        self, connection: Connection, table: str, run_id: int, name: str, part: int, data: bytes
     ) -> None: ...
 
     def one_writer(self) -> AbstractContextManager[Any]:
@@ -84,7 +84,7 @@ class Dialect(ABC):
         """Wait for every other transaction that has called this. SQLite's writers always do."""
 
     def commit_lazily(self, connection: Connection) -> None:  # noqa: B027
-        """Do not wait for the disk. Any later commit that does wait makes this one last too."""
+        """Do not wait for the disk. Never for rows: a run can outlive the crash that loses them."""
 
     def try_lock(self, connection: Connection, name: str) -> bool:
         """Take a named lock until the transaction ends, unless someone has it."""
@@ -224,13 +224,13 @@ class PostgreSQL(Dialect):
         return pl.read_csv(rows, schema=schema)
 
     def write_artifact(
-        self, connection: Connection, run_id: int, name: str, part: int, data: bytes
+        self, connection: Connection, table: str, run_id: int, name: str, part: int, data: bytes
     ) -> None:
         # Binary COPY, as psycopg2 would send a parameter as escaped text of several times the size.
         cells = [run_id.to_bytes(4), name.encode(), part.to_bytes(4), data]
         row = len(cells).to_bytes(2) + b"".join(len(cell).to_bytes(4) + cell for cell in cells)
         stream = io.BytesIO(b"PGCOPY\n\xff\r\n\0" + bytes(8) + row + b"\xff\xff")
-        _cursor(connection).copy_expert("COPY artifact FROM STDIN (FORMAT binary)", stream, 1 << 20)
+        _cursor(connection).copy_expert(f"COPY {table} FROM STDIN (FORMAT binary)", stream, 1 << 20)
 
     def execute_often(
         self, connection: Connection, sql: str, values: Mapping[str, Any]
@@ -363,9 +363,9 @@ class SQLite(Dialect):
         return pl.concat(parts, rechunk=True)
 
     def write_artifact(
-        self, connection: Connection, run_id: int, name: str, part: int, data: bytes
+        self, connection: Connection, table: str, run_id: int, name: str, part: int, data: bytes
     ) -> None:
-        insert = "INSERT INTO artifact VALUES (?, ?, ?, ?)"
+        insert = f"INSERT INTO {table} VALUES (?, ?, ?, ?)"
         connection.exec_driver_sql(insert, (run_id, name, part, data))
 
 

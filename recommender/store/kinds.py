@@ -10,12 +10,12 @@ INPUT_TABLES: dict[Kind, list[str]] = {
 RESULT_TABLES: dict[Kind, list[str]] = {
     "keywords": [
         *("recommendation", "quorum", "concept", "rule", "term_stem", "metarule", "term_group"),
-        *("sector", "sector_term", "sector_advertiser", "artifact"),
+        *("sector", "sector_term", "sector_advertiser", "artifact", "scratch"),
     ],
     "websites": [
         *("site_cluster", "site_membership", "site_point", "site_neighbour", "ignored_visitor"),
         *("cluster_profile", "cluster_topic", "cluster_block", "cluster_model", "scree_value"),
-        *("adjacency_cell", "campaign_site", "campaign_cluster", "artifact"),
+        *("adjacency_cell", "campaign_site", "campaign_cluster", "artifact", "scratch"),
     ],
 }
 _HAS_DATA = {

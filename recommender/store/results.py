@@ -5,21 +5,27 @@ from recommender.store.database import Database, Queries, Transaction
 from recommender.store.kinds import RESULT_TABLES
 
 MODEL = "model"
+# Two tables of one shape. A crash empties the second, which is for what can be computed again.
+ARTIFACT, SCRATCH = "artifact", "scratch"
 # Well under either database's limit on one value, and little to hold twice while it is sent.
 _PART_BYTES = 16 << 20
 
 
-def put_artifact(transaction: Transaction, run_id: int, name: str, data: bytes) -> None:
+def put_artifact(
+    transaction: Transaction, run_id: int, name: str, data: bytes, table: str = ARTIFACT
+) -> None:
+    if table == SCRATCH:
+        transaction.dialect.commit_lazily(transaction.connection)
     for part, start in enumerate(range(0, len(data), _PART_BYTES)):
         cells = (run_id, name, part, data[start : start + _PART_BYTES])
-        transaction.dialect.write_artifact(transaction.connection, *cells)
+        transaction.dialect.write_artifact(transaction.connection, table, *cells)
 
 
-def artifact(queries: Queries, run_id: int, name: str) -> bytes:
+def artifact(queries: Queries, run_id: int, name: str, table: str = ARTIFACT) -> bytes:
     """Empty where there is none."""
     return b"".join(
         queries.column(
-            "SELECT data FROM artifact WHERE run_id = :id AND name = :name ORDER BY part",
+            f"SELECT data FROM {table} WHERE run_id = :id AND name = :name ORDER BY part",
             id=run_id,
             name=name,
         )
@@ -51,6 +57,7 @@ def prune(database: Database, kind: Kind, keep: int) -> None:
             kind=kind,
         ):
             if is_published:
+                transaction.execute("DELETE FROM scratch WHERE run_id = :id", id=run_id)
                 transaction.execute(
                     "DELETE FROM artifact WHERE run_id = :id AND name <> :model",
                     id=run_id,

@@ -34,10 +34,11 @@ def pass_gate(name):
 def install():
     from recommender.pipeline import keywords
     from recommender.pipeline.job import Job
+    from recommender.pipeline.sharing import Sharing
     from recommender.store import runs
 
     keywords._CELLS_PER_SHARD = 200  # so that a tiny market has several
-    stage, share, succeed = Job.stage, Job._share, runs.succeed
+    stage, split, succeed = Job.stage, Sharing.split, runs.succeed
 
     @contextmanager
     def gated_stage(job, name):
@@ -50,8 +51,9 @@ def install():
         succeed(*arguments)
         pass_gate("publishing")
 
-    def gated_share(job, step, shard, count):
-        call = f"{step} {job._steps[step]}"
+    def gated_split(sharing, step, shard, *rest):
+        place = sharing._task + step
+        call = f"{place} {sharing._calls[place]}"
 
         def recorded(index):
             with (FOLDER / "shards").open("a") as record:
@@ -59,9 +61,9 @@ def install():
             pass_gate(step)
             return shard(index)
 
-        return share(job, step, recorded, count)
+        return split(sharing, step, recorded, *rest)
 
-    Job.stage, Job._share, runs.succeed = gated_stage, gated_share, gated_succeed
+    Job.stage, Sharing.split, runs.succeed = gated_stage, gated_split, gated_succeed
 
 
 @task_prerun.connect

@@ -10,6 +10,7 @@ from recommender.errors import RunError
 from recommender.pipeline.demo_data import visit_inputs
 from tests.servers import until
 from tests.service.deployment import PATIENCE
+from tests.service.test_crashes import STAGES
 
 SHARING = {"runs.shard_above": 1, "runs.threads": 1}
 VIEWS = [
@@ -63,6 +64,34 @@ def test_two_workers_split_the_shards(service, inline):
     assert {pid for pid, _shard in taken(service)} == set(both)
     assert repeated(service) == {}
     until(lambda: service.database.column("SELECT DISTINCT name FROM artifact") == ["model"])
+    assert not service.database.rows("SELECT name FROM scratch")
+
+
+def test_a_worker_passes_over_a_stage_that_another_has_begun(service, inline):
+    service.workers(1, SHARING)
+    request, _lists, first = service.held_run("metarules")
+    earlier = len(taken(service))
+    service.workers(2, SHARING)
+    service.held(2)  # the second comes back to that stage when it has done the later ones
+    pids, shards = zip(*taken(service)[earlier:], strict=True)
+    assert first not in pids
+    assert shards[0].startswith("sectors")
+    assert shards[-1].startswith("Ranking terms")
+    assert finish(service, request) == inline
+    assert [*request.runs[0].stage_seconds, "publishing"] == STAGES
+
+
+def test_a_shared_run_resumes_after_postgresql_has_crashed(service, inline):
+    [worker] = service.workers(1, SHARING)
+    request, _lists, _child = service.held_run("sectors")
+    assert service.database.rows("SELECT name FROM scratch")
+    earlier = len(worker.log)
+    service.postgres.stop()
+    try:
+        until(lambda: "Cannot reach the database" in worker.log[earlier:])
+    finally:
+        service.postgres.start()
+    assert finish(service, request) == inline
 
 
 def test_only_the_shard_of_a_killed_worker_is_redone(service, inline):
