@@ -43,9 +43,8 @@ def normalise_term(text: str) -> str:
     ('running shoes', 'c++ course')
     """
     term = clean_text(text.lower())
-    # Nested marks all go, or a stored term would be looked up under another spelling.
-    while _enclosing(marked := term.lstrip("+")) in _MARKS:
-        term = marked[1:-1].strip()
+    if _enclosing(term) in _MARKS:
+        term = term[1:-1].strip()
     return _MODIFIER.sub("", term) if "+" in term else term
 
 
@@ -55,4 +54,4 @@ def marked_match_type(text: str) -> str:
 
 
 def _enclosing(text: str) -> str:
-    return text[0] + text[-1] if len(text) > 1 else ""
+    return text[:1] + text[1:][-1:]
