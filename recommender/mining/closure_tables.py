@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.typed import List
 
-from recommender.mining.bits import lowest_one
 from recommender.numeric.arrays import Ints
 from recommender.numeric.kernel import kernel
+from recommender.numeric.primitives import lowest_one
 
 _EFFORT_PER_BATCH = 500_000
 

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.mining.bits import count_ones
 from recommender.mining.closure_tables import Table
 from recommender.numeric.arrays import Flags, Ints
 from recommender.numeric.kernel import kernel
+from recommender.numeric.primitives import count_ones
 
 
 def _integers(names: str) -> np.dtype[Any]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from recommender.mining.bits import count_ones, lowest_one
 from recommender.mining.context import Context
 from recommender.numeric.arrays import Ints, Ragged, offsets_of
 from recommender.numeric.kernel import kernel
+from recommender.numeric.primitives import bisect, count_ones, lowest_one
 
 
 class Holders:
@@ -59,18 +59,6 @@ class Holders:
 
 
 @kernel
-def _position(values: Ints, start: int, end: int, value: int) -> int:
-    """The first place in the ascending `values[start:end]` that is not below `value`."""
-    while start < end:
-        middle = (start + end) >> 1
-        if values[middle] < value:
-            start = middle + 1
-        else:
-            end = middle
-    return start
-
-
-@kernel
 def _intersect(
     baskets: tuple[Ints, Ints],
     buyers: tuple[Ints, Ints],
@@ -110,8 +98,8 @@ def _intersect(
         rows, start, end = everyone, 0, len(everyone)
         if anchor >= 0:
             rows, start, end = buyers[1], buyers[0][anchor], buyers[0][anchor + 1]
-        start = _position(rows, start, end, lowest)
-        end = _position(rows, start, end, highest)
+        start = bisect(rows, start, end, lowest)
+        end = bisect(rows, start, end, highest)
         width = (end - start + 63) >> 6
         bits = np.zeros((columns + 1, width), np.int64)  # the last takes the terms not needed
         for place in range(end - start):
@@ -123,7 +111,7 @@ def _intersect(
                     bits[column_of[basket_terms[cell]], word] |= bit
                 continue
             for column in range(columns):
-                cell = _position(basket_terms, first, last, needed[column])
+                cell = bisect(basket_terms, first, last, needed[column])
                 if cell < last and basket_terms[cell] == needed[column]:
                     bits[column, word] |= bit
 
@@ -132,8 +120,8 @@ def _intersect(
             index = order[member]
             first, last = 0, end - start
             if low[index] > lowest or high[index] < highest:
-                first = _position(rows, start, end, low[index]) - start
-                last = _position(rows, start, end, high[index]) - start
+                first = bisect(rows, start, end, low[index]) - start
+                last = bisect(rows, start, end, high[index]) - start
             if first >= last:
                 continue
             skipped, words = first >> 6, ((last + 63) >> 6) - (first >> 6)

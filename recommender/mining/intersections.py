@@ -8,7 +8,8 @@ import numpy as np
 
 from recommender.numeric.arrays import Ints, Ragged
 from recommender.numeric.kernel import kernel
-from recommender.numeric.work import Work, ranges
+from recommender.numeric.primitives import bisect
+from recommender.numeric.work import Work, indices, ranges
 
 _STEPS_PER_SHARD = 10_000_000
 
@@ -26,8 +27,7 @@ def intersection_sizes(lists: Ragged, groups: Ragged, step: str, work: Work) -> 
     shards = ranges((_shortest(lists, groups) + 1) * groups.sizes, _STEPS_PER_SHARD)
 
     def measure(shard: int) -> Ints:
-        rows = np.arange(shards[shard].start, shards[shard].stop)
-        return intersections(lists, groups.take(rows)).sizes.astype(np.int32)
+        return intersections(lists, groups.take(indices(shards[shard]))).sizes.astype(np.int32)
 
     return np.concatenate([np.zeros(0, np.int32), *work.map(step, measure, len(shards))])
 
@@ -59,21 +59,13 @@ def _intersect(
         for position in range(start, stop):
             value = values[position]
             cell = first
-            while cell < end and _holds(offsets, values, members[cell], value):
+            while cell < end:
+                last = offsets[members[cell] + 1]
+                place = bisect(values, offsets[members[cell]], last, value)
+                if place == last or values[place] != value:
+                    break
                 cell += 1
             if cell == end:
                 found[count] = value
                 count += 1
                 sizes[group] += 1
-
-
-@kernel
-def _holds(offsets: Ints, values: Ints, row: int, value: int) -> bool:
-    low, high = offsets[row], offsets[row + 1]
-    while low < high:
-        middle = (low + high) >> 1
-        if values[middle] < value:
-            low = middle + 1
-        else:
-            high = middle
-    return bool(low < offsets[row + 1] and values[low] == value)

@@ -192,8 +192,7 @@ def _pairs(
     """Rules from one term to one other."""
     both = Ragged.from_sizes(np.full(len(terms), 2), np.column_stack([terms, others]).ravel())
     support = intersection_sizes(market.context.buyers, both, _STEP, work)
-    count = len(market.terms)
-    singles = Ragged.from_sizes(np.ones(count, np.int64), np.arange(count))
+    singles = Ragged.singles(np.arange(len(market.terms)))
     return _Batch(kind, terms, others, singles, support, via, labels)
 
 

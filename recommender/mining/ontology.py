@@ -1,7 +1,6 @@
 """Ontology trees, with a market's terms attached to their nodes by name or by stems."""
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -124,21 +123,12 @@ def _lowest_named(tree: Tree, term_of_node: Ints) -> Ints:
 
 def _best_cued(cues: Cues, stems: Stems) -> tuple[Ints, Ints]:
     """(terms, nodes): each term with the nodes of its strongest cues."""
-    # Both vocabularies are in text order, so translated rows stay ascending.
-    own_ids = np.array([_position(cues.stems.names, name) for name in stems.names], np.int32)
-    values = own_ids[stems.of_term.values]
-    known = from_pairs(stems.of_term.rows[values >= 0], values[values >= 0], len(stems.of_term))
-    matches = subsets_within(known, cues.stems.of_term)
+    matches = subsets_within(stems.known_to(cues.stems), cues.stems.of_term)
     terms, strengths = matches.rows, cues.strengths[matches.values]
     best = np.zeros(len(matches), np.int64)
     np.maximum.at(best, terms, strengths)
     is_best = strengths == best[terms]
     return terms[is_best], cues.nodes[matches.values[is_best]]
-
-
-def _position(names: list[str], name: str) -> int:
-    index = bisect_left(names, name)
-    return index if names[index : index + 1] == [name] else -1
 
 
 def _cues(tree: Tree, language: str) -> Cues:

@@ -14,7 +14,7 @@ from recommender.mining.context import Context
 from recommender.mining.generators import find_generators
 from recommender.mining.holders import Holders
 from recommender.mining.iceberg import Floor, FloorError, Iceberg
-from recommender.numeric.arrays import Flags, Floats, Ints, Ragged, offsets_of
+from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
 from recommender.numeric.kernel import kernel
 from recommender.numeric.work import Work, ranges
 
@@ -152,7 +152,7 @@ def _mine(
     closed = np.arange(int(iceberg.count_from(floor.support)))
     kept = np.flatnonzero(closure < len(closed))
     generators, closure = generators.take(kept), closure[kept]
-    above = _keep(above, above.values < len(closed))
+    above = above.where(above.values < len(closed))
     generator, target, is_reduced = _rules(closure, has_exact_rule[kept], above)
     return Basis(
         floor.support,
@@ -188,14 +188,10 @@ def _confident_supersets(
         lists = floor.waves(step, find, closed, support[closed], counts, _CELLS_PER_SHARD, work)
         for some, above in lists:
             floor.count(support[above.values], cells=sizes[above.values])
-            above = _keep(above, support[above.values] >= floor.support)
+            above = above.where(support[above.values] >= floor.support)
             found[some] = above.sizes
             parts.append(above.values)
     return Ragged.from_sizes(found, np.concatenate(parts))
-
-
-def _keep(lists: Ragged, kept: Flags) -> Ragged:
-    return Ragged(offsets_of(kept.astype(np.int64))[lists.offsets], lists.values[kept])
 
 
 def _rules(closure: Ints, has_exact_rule: Flags, above: Ragged) -> tuple[Ints, Ints, Flags]:

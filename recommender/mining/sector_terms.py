@@ -46,7 +46,7 @@ def group_terms(
 
 def membership(groups: Ints) -> Sparse:
     """The items × groups matrix of ones."""
-    rows = Ragged.from_sizes(np.where(groups >= 0, 1, 0), groups[groups >= 0])
+    rows = Ragged.singles(groups).where(groups >= 0)
     return rows.to_matrix(groups.max(initial=-1) + 1, np.float32)
 
 
@@ -70,7 +70,7 @@ def best_columns(scores: Sparse, floor: float | Floats) -> Ints:
 def _term_vectors(context: Context) -> Sparse:
     """A unit row of buyers for each term. Each distinct portfolio has the same say in all, so
     neither a reseller of everything nor a chain's thousand copies make unrelated terms alike."""
-    prints = fingerprints(context.baskets, context.term_count)
+    prints = fingerprints(context.baskets)
     _, portfolio, copies = np.unique(prints, return_inverse=True, return_counts=True)
     weights = 1 / np.maximum(context.baskets.sizes * copies[portfolio], 1)
     vectors = context.buyers.to_matrix(context.advertiser_count, np.float32)

@@ -5,9 +5,10 @@ import numpy as np
 from recommender.mining.context import Context
 from recommender.mining.intersections import intersections
 from recommender.mining.sets import fingerprints, from_pairs
-from recommender.numeric.arrays import Ints, Ragged
+from recommender.numeric.arrays import Ints, Ragged, Words
 from recommender.numeric.kernel import kernel
-from recommender.numeric.work import Work, ranges
+from recommender.numeric.primitives import bisect, count_ones
+from recommender.numeric.work import Work, indices, ranges
 
 # A seed's companions are chosen on a word's worth of its buyers, and are at most so many.
 _SAMPLE, _COMPANIONS = 64, 12
@@ -27,14 +28,14 @@ def seed_concepts(context: Context, work: Work) -> tuple[Ragged, Ints]:
     window = max(_NARROWEST_WINDOW, _STEPS // (2 * len(baskets.values)))
     shards = ranges(np.minimum(buyers.sizes, _SAMPLE) + 1, _BUYERS_PER_SHARD)
 
-    def grow(shard: int) -> tuple[Ragged, Ints, Ints]:
-        seeds = np.arange(shards[shard].start, shards[shard].stop)
+    def grow(shard: int) -> tuple[Ragged, Ints, Words]:
+        seeds = indices(shards[shard])
         chosen = np.full((len(seeds), 1 + _COMPANIONS), -1, np.int32)
         _grow(baskets.offsets, baskets.values, buyers.offsets, buyers.values, seeds, window, chosen)
         chosen = chosen[chosen[:, 1] >= 0]
         generators = Ragged.from_sizes((chosen >= 0).sum(axis=1), chosen[chosen >= 0])
         extents = intersections(buyers, generators)
-        return generators, extents.sizes, fingerprints(extents, context.advertiser_count)
+        return generators, extents.sizes, fingerprints(extents)
 
     parts, sizes, prints = zip(*work.map("Seeding sectors", grow, len(shards)), strict=True)
     _, first, concept = np.unique(np.concatenate(prints), return_index=True, return_inverse=True)
@@ -59,7 +60,7 @@ def _grow(
     it. The row ends where the area, less its first row and column, is largest. `holders[term]` is
     a bit for each sampled buyer of the seed who has the term, and is zero again after each seed.
     """
-    holders = np.zeros(len(buyer_offsets) - 1, np.uint64)
+    holders = np.zeros(len(buyer_offsets) - 1, np.int64)
     candidates = np.empty(len(holders), np.int32)
     for index in range(len(seeds)):
         seed = seeds[index]
@@ -69,13 +70,13 @@ def _grow(
             buyer = buyers[start + bit * size // sample]
             first, end = basket_offsets[buyer], basket_offsets[buyer + 1]
             if end - first > 2 * window:
-                middle = first + np.searchsorted(terms[first:end], seed)
+                middle = bisect(terms, first, end, seed)
                 first, end = max(first, middle - window), min(end, middle + window)
             for cell in range(first, end):
                 if holders[terms[cell]] == 0:
                     candidates[count] = terms[cell]
                     count += 1
-                holders[terms[cell]] |= np.uint64(1) << np.uint64(bit)
+                holders[terms[cell]] |= 1 << bit
 
         extent, best_area, best_length = holders[seed], 0, 1
         chosen[index, 0], holders[seed] = seed, 0
@@ -83,7 +84,7 @@ def _grow(
             nearest, best_closeness, kept = -1, 0.0, 0
             for position in range(count):
                 term = candidates[position]
-                common = _bit_count(holders[term] & extent)
+                common = count_ones(holders[term] & extent)
                 if common < 2:
                     holders[term] = 0
                     continue
@@ -97,19 +98,9 @@ def _grow(
                 break
             extent &= holders[nearest]
             chosen[index, length], holders[nearest] = nearest, 0
-            if (_bit_count(extent) - 1) * length >= best_area:
-                best_area, best_length = (_bit_count(extent) - 1) * length, length + 1
+            if (count_ones(extent) - 1) * length >= best_area:
+                best_area, best_length = (count_ones(extent) - 1) * length, length + 1
         for position in range(best_length, 1 + _COMPANIONS):
             chosen[index, position] = -1
         for position in range(count):
             holders[candidates[position]] = 0
-
-
-@kernel
-def _bit_count(word: np.uint64) -> int:
-    """LLVM compiles this loop to one instruction."""
-    count = 0
-    while word:
-        word &= word - np.uint64(1)
-        count += 1
-    return count

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recommender.numeric.arrays import Ints, Ragged, offsets_of
+from recommender.numeric.arrays import Ints, Ragged, Words, spans
 
 
 def from_pairs(rows: Ints, values: Ints, row_count: int) -> Ragged:
@@ -18,16 +18,19 @@ def unions(lists: Ragged, groups: Ragged) -> Ragged:
     return from_pairs(np.repeat(groups.rows, members.sizes), members.values, len(groups))
 
 
-def fingerprints(sets: Ragged, width: int) -> Ints:
-    """A 64-bit hash of each row, for rows too long for `distinct`. Values are below `width`."""
-    marks = np.random.default_rng(0).integers(1 << 63, size=width)
-    return np.asarray(sets.to_matrix(width, np.int64) @ marks)
+def fingerprints(sets: Ragged) -> Words:
+    """A 64-bit hash of each row as a set; 0 for the empty one."""
+    sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(scrambled(sets.values))])
+    return np.diff(sums[sets.offsets])
 
 
-def _spans(starts: Ints, sizes: Ints) -> Ints:
-    """`range(start, start + size)` for each pair, joined."""
-    offsets = offsets_of(sizes)
-    return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+def scrambled(values: Ints) -> Words:
+    """The output function of SplitMix64."""
+    words = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        words = (words ^ words >> np.uint64(shift)) * np.uint64(factor)
+    words ^= words >> np.uint64(31)
+    return words
 
 
 def _prefix_tree(sets: Ragged) -> tuple[list[Ints], Ints]:
@@ -69,7 +72,7 @@ def subsets_within(sets: Ragged, parts: Ragged) -> Ragged:
     found_owners, found_nodes, node_count = [owners[:0]], [nodes[:0]], 1
     for edges in levels:
         remaining = sets.offsets[owners + 1] - cells
-        cells = _spans(cells, remaining)
+        cells = spans(cells, remaining)
         wanted = np.repeat(nodes, remaining) << 32 | sets.values[cells]
         edge = np.minimum(np.searchsorted(edges, wanted), len(edges) - 1)
         hit = edges[edge] == wanted

@@ -8,7 +8,7 @@ import numpy as np
 
 from recommender.errors import SettingsError
 from recommender.mining.sets import from_pairs
-from recommender.numeric.arrays import Ragged
+from recommender.numeric.arrays import Ragged, position
 
 NO_STEMMER = "none"
 
@@ -17,6 +17,13 @@ NO_STEMMER = "none"
 class Stems:
     names: list[str]  # in text order
     of_term: Ragged  # the stem ids of each term, ascending and distinct; none if it has no word
+
+    def known_to(self, other: "Stems") -> Ragged:
+        """`of_term` in the ids of another vocabulary, without the stems that it lacks."""
+        ids = np.array([position(other.names, name) for name in self.names], np.int32)
+        # Both vocabularies are in text order, so the rows stay ascending.
+        values = ids[self.of_term.values]
+        return Ragged(self.of_term.offsets, values).where(values >= 0)
 
 
 def words_of(texts: Sequence[str]) -> Iterator[list[str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -24,6 +25,18 @@ def offsets_of(sizes: Ints) -> Ints:
     return offsets
 
 
+def spans(starts: Ints, sizes: Ints) -> Ints:
+    """`range(start, start + size)` for each pair, joined."""
+    offsets = offsets_of(sizes)
+    return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+
+
+def position(names: list[str], name: str) -> int:
+    """Where a name is in a sorted list, or -1."""
+    index = bisect_left(names, name)
+    return index if names[index : index + 1] == [name] else -1
+
+
 @dataclass(frozen=True)
 class Ragged:
     """Row `i` is `values[offsets[i]:offsets[i + 1]]`. Offsets are int64 and values int32."""
@@ -34,6 +47,15 @@ class Ragged:
     @classmethod
     def from_sizes(cls, sizes: Ints, values: Ints) -> Ragged:
         return cls(offsets_of(sizes), np.ascontiguousarray(values, np.int32))
+
+    @classmethod
+    def empty(cls, rows: int) -> Ragged:
+        return cls(np.zeros(rows + 1, np.int64), np.zeros(0, np.int32))
+
+    @classmethod
+    def singles(cls, values: Ints) -> Ragged:
+        """A row for each value."""
+        return cls.from_sizes(np.ones(len(values), np.int64), values)
 
     @classmethod
     def from_lists(cls, rows: Iterable[Sequence[int]]) -> Ragged:
@@ -73,12 +95,19 @@ class Ragged:
         """The row of each value."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.sizes)
 
+    @property
+    def places(self) -> Ints:
+        """The place of each value in its row, from 0."""
+        return spans(np.zeros(len(self), np.int64), self.sizes)
+
     def take(self, rows: Ints) -> Ragged:
         starts = self.offsets[rows]
         sizes = self.offsets[rows + 1] - starts
-        offsets = offsets_of(sizes)
-        cells = np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
-        return Ragged(offsets, self.values[cells])
+        return Ragged(offsets_of(sizes), self.values[spans(starts, sizes)])
+
+    def where(self, is_kept: Flags) -> Ragged:
+        """The same rows, with only the flagged values."""
+        return Ragged(offsets_of(is_kept.astype(np.int64))[self.offsets], self.values[is_kept])
 
     def to_lists(self) -> list[list[int]]:
         return [self[row].tolist() for row in range(len(self))]

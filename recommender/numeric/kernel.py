@@ -12,6 +12,7 @@ def kernel(function: _Function) -> _Function:
     """Compile with Numba, cached on disk and free of the GIL.
 
     Threads come from `Work`, never from `parallel=True`, which kills a forked Celery child. The
-    cache misses edits to a callee in another file, so keep callers and callees together.
+    cache misses edits to a callee in another file, so a kernel's helpers share its file, unless
+    they are in `primitives`.
     """
     return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

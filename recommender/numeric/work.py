@@ -30,6 +30,10 @@ def ranges(costs: Ints, cost_per_shard: int) -> list[range]:
     return [range(*ends) for ends in zip(starts, [*starts[1:], len(costs)], strict=False)]
 
 
+def indices(span: range) -> Ints:
+    return np.arange(span.start, span.stop)
+
+
 class Work:
     """Runs shards on threads. The pipeline's subclass shares them between workers.
 

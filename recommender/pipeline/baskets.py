@@ -8,12 +8,12 @@ import numpy as np
 from recommender.blocking import Blocklist
 from recommender.errors import NoDataError
 from recommender.filters import Selection
+from recommender.numeric.arrays import position
 from recommender.numeric.packing import unpack
 from recommender.pipeline.keyword_snapshot import NO_PURCHASES
 from recommender.pipeline.numerics import compile_notice
 from recommender.ranking.ranker import SOURCES, Ranker
 from recommender.ranking.reasons import reasons
-from recommender.ranking.relations import position
 from recommender.records.keywords import Driver, Recommendation
 from recommender.store import kinds, recommendations, results
 from recommender.store.database import Database

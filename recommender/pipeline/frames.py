@@ -1,6 +1,5 @@
 """Flat arrays as columns of result tables."""
 
-import numpy as np
 import polars as pl
 
 from recommender.numeric.arrays import Ints, Ragged
@@ -13,7 +12,3 @@ def lists(rows: Ragged, labels: Ints | pl.Series) -> pl.Series:
         return items.clear()
     bounds = pl.DataFrame({"start": rows.offsets[:-1], "size": rows.sizes})
     return bounds.select(pl.lit(items).first().list.slice("start", "size")).to_series()
-
-
-def indices(span: range) -> Ints:
-    return np.arange(span.start, span.stop)

@@ -13,8 +13,8 @@ from recommender.mining.rules import Basis, mine_basis
 from recommender.mining.sectors import find_sectors
 from recommender.numeric.arrays import Ints
 from recommender.numeric.packing import pack
-from recommender.numeric.work import ranges
-from recommender.pipeline.frames import indices, lists
+from recommender.numeric.work import indices, ranges
+from recommender.pipeline.frames import lists
 from recommender.pipeline.job import Job
 from recommender.pipeline.keyword_snapshot import KeywordSnapshot, read_snapshot
 from recommender.pipeline.ranked_lists import RankedLists

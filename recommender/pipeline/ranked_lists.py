@@ -5,7 +5,8 @@ import polars as pl
 
 from recommender.blocking import Blocklist
 from recommender.numeric.arrays import Flags, Ints, Ragged
-from recommender.pipeline.frames import indices, lists
+from recommender.numeric.work import indices
+from recommender.pipeline.frames import lists
 from recommender.pipeline.keyword_snapshot import KeywordSnapshot
 from recommender.pipeline.sharing import Tables
 from recommender.ranking.ranker import SOURCES, Ranker, Ranking
@@ -56,7 +57,7 @@ class RankedLists:
         rows, term_ids = ranking.terms.rows, self._snapshot.term_ids
         items = {
             "advertiser_id": self._snapshot.advertiser_ids[advertisers[rows]],
-            "position": np.arange(len(rows)) - ranking.terms.offsets[rows] + 1,
+            "position": ranking.terms.places + 1,
             "term_id": term_ids[ranking.terms.values],
             "score": ranking.score.astype(np.float64),
             "support": pl.Series(ranking.support).replace(-1, None),

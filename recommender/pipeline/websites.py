@@ -141,7 +141,7 @@ def _neighbour_rows(neighbours: Neighbours, site_ids: Ints) -> pl.DataFrame:
     lists = neighbours.sites
     rows = {
         "site_id": site_ids[lists.rows],
-        "position": np.arange(len(lists.values)) - lists.offsets[lists.rows] + 1,
+        "position": lists.places + 1,
         "neighbour_id": site_ids[lists.values],
         "similarity": neighbours.similarity,
     }

@@ -14,9 +14,9 @@ from recommender.errors import BudgetError, NoDataError, SettingsError
 from recommender.mining.context import Context
 from recommender.mining.market import Market
 from recommender.mining.rules import mine_basis
-from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
-from recommender.numeric.work import Work
-from recommender.ranking.holdout import hide, hits, ndcg, positions
+from recommender.numeric.arrays import Flags, Floats, Ints, Ragged, spans
+from recommender.numeric.work import Work, indices
+from recommender.ranking.holdout import hide, hits, ndcg
 from recommender.ranking.ranker import SOURCES, Ranker, fit_ranker
 
 METRICS = ("ndcg", "recall", "precision", "hit_rate", "coverage")
@@ -119,7 +119,7 @@ def top_terms(ranker: Ranker, baskets: Ragged, n: int, work: Work) -> Ragged:
     shards = ranker.shards(baskets, n)
 
     def rank(index: int) -> Ragged:
-        return ranker.rank(baskets.take(np.array(shards[index])), n).terms
+        return ranker.rank(baskets.take(indices(shards[index])), n).terms
 
     return Ragged.concatenate(work.map("ranking terms", rank, len(shards)))
 
@@ -129,10 +129,10 @@ def most_popular(context: Context, n: int) -> Ragged:
     baskets, popularity = context.baskets, context.buyers.sizes
     order = np.argsort(-popularity, kind="stable")[: np.count_nonzero(popularity)]
     sizes = np.minimum(baskets.sizes + min(n, len(order)), len(order))
-    places = positions(Ragged.from_sizes(sizes, np.zeros(sizes.sum(), np.int32)))
+    places = spans(np.zeros_like(sizes), sizes)
     leading = Ragged.from_sizes(sizes, order[places])
-    unowned = _filtered(leading, ~hits(leading, baskets, len(order)))
-    return _filtered(unowned, positions(unowned) < n)
+    unowned = leading.where(~hits(leading, baskets, len(order)))
+    return unowned.where(unowned.places < n)
 
 
 def _top_lists(
@@ -192,13 +192,13 @@ def _thirds(values: Ints, sample: Ints) -> Iterator[tuple[str, Flags]]:
 def _scores(
     lists: Ragged, split: Split, is_member: Flags, is_counted: Flags, n: int
 ) -> Iterator[tuple[int, str, tuple[float, float, float]]]:
-    hidden = _filtered(split.hidden, is_counted[split.hidden.values])
+    hidden = split.hidden.where(is_counted[split.hidden.values])
     tested = np.flatnonzero(is_member & (hidden.sizes > 0))
     lists, hidden = lists.take(tested), hidden.take(tested)
     found = np.bincount(lists.rows[hits(lists, hidden, n)], minlength=len(tested))
     means = (ndcg(lists, hidden, n), found / hidden.sizes, found / n, np.minimum(found, 1.0))
     estimates = [_mean(values) for values in means]
-    estimates.append(_coverage(_filtered(lists, is_counted[lists.values]), int(is_counted.sum())))
+    estimates.append(_coverage(lists.where(is_counted[lists.values]), int(is_counted.sum())))
     for metric, (value, margin) in zip(METRICS, estimates, strict=True):
         yield len(tested), metric, (value, max(value - margin, 0.0), min(value + margin, 1.0))
 
@@ -237,8 +237,3 @@ def _advice(gains: dict[str, Floats], n: int) -> tuple[str, str]:
     if gain <= margin:
         advice += " On this data it does not clearly beat listing the most popular terms."
     return method, advice
-
-
-def _filtered(lists: Ragged, is_kept: Flags) -> Ragged:
-    sizes = np.bincount(lists.rows[is_kept], minlength=len(lists))
-    return Ragged.from_sizes(sizes, lists.values[is_kept])

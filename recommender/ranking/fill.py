@@ -8,7 +8,6 @@ import numpy as np
 
 from recommender.mining.context import Context
 from recommender.numeric.arrays import Ints, Ragged
-from recommender.ranking.holdout import positions
 from recommender.ranking.matching import Items, best_one_term_rules
 from recommender.ranking.premises import COUNTED_PAIR, made_premises
 from recommender.ranking.relations import Suggestions, UnknownTerms
@@ -68,7 +67,7 @@ def with_suggestions(
         offered = Items(rows, found.terms, np.full(len(rows), -1), premises, scores[rows])
         # A co-purchase whose rule missed the list can neither be denied nor put in its order.
         new = offered[_support_of(ranker, found, owned) == 0]
-        parts.append(new[positions(new.lists(count)) < room[new.rows]])
+        parts.append(new[new.lists(count).places < room[new.rows]])
         room -= np.bincount(new.rows, minlength=count)
         has_more = np.bincount(found.rows, minlength=len(short)) == asked
         short = short[has_more & (room[short] > 0)]
@@ -81,6 +80,5 @@ def _support_of(ranker: Ranker, found: Suggestions, baskets: Ragged) -> Ints:
     context = ranker.market.context
     if "pairs" in ranker.sources:
         return best_one_term_rules(context, baskets, found.rows, found.terms)[1]
-    is_known = found.owned < context.term_count
-    owned = Ragged.from_sizes(is_known.astype(np.int64), found.owned[is_known])
+    owned = Ragged.singles(found.owned).where(found.owned < context.term_count)
     return best_one_term_rules(context, owned, np.arange(len(owned)), found.terms)[1]

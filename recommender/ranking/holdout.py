@@ -16,28 +16,20 @@ def hide(baskets: Ragged, share: float, seed: int) -> tuple[Ragged, Ragged]:
     draws = np.random.default_rng(seed).integers(1 << 32, size=len(rows))
     shuffled = np.argsort(rows.astype(np.int64) << 32 | draws, kind="stable")
     is_hidden = np.empty(len(rows), np.bool_)
-    is_hidden[shuffled] = positions(baskets) < counts[rows]
-    return (
-        Ragged.from_sizes(sizes - counts, baskets.values[~is_hidden]),
-        Ragged.from_sizes(counts, baskets.values[is_hidden]),
-    )
-
-
-def positions(lists: Ragged) -> Ints:
-    """The place of each value in its row, from 0."""
-    return np.arange(len(lists.values)) - np.repeat(lists.offsets[:-1], lists.sizes)
+    is_hidden[shuffled] = baskets.places < counts[rows]
+    return baskets.where(~is_hidden), baskets.where(is_hidden)
 
 
 def hits(lists: Ragged, hidden: Ragged, n: int) -> Flags:
     """For each value of `lists`, whether it is among the first `n` of its row and was hidden."""
     listed, wanted = (part.rows.astype(np.int64) << 32 | part.values for part in (lists, hidden))
-    return np.isin(listed, wanted) & (positions(lists) < n)
+    return np.isin(listed, wanted) & (lists.places < n)
 
 
 def ndcg(lists: Ragged, hidden: Ragged, n: int) -> Floats:
     """Each advertiser's NDCG at `n`; 0 with no list or with nothing hidden."""
     found = hits(lists, hidden, n)
-    gains = np.bincount(lists.rows[found], _discount(positions(lists)[found]), len(lists))
+    gains = np.bincount(lists.rows[found], _discount(lists.places[found]), len(lists))
     findable = np.clip(hidden.sizes, 1, n)
     ideal: Floats = np.cumsum(_discount(np.arange(findable.max(initial=1))))[findable - 1]
     return gains / ideal

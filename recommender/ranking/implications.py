@@ -13,7 +13,7 @@ from recommender.mining.rules import Basis
 from recommender.mining.sets import from_pairs
 from recommender.numeric.arrays import Flags, Ints, Ragged, Words
 from recommender.numeric.kernel import kernel
-from recommender.numeric.work import Work, ranges
+from recommender.numeric.work import Work, indices, ranges
 from recommender.ranking.relations import SHARED_STEM, Relations
 from recommender.ranking.sources import BASIS, ONTOLOGY, PAIRS, STEMS
 
@@ -118,7 +118,7 @@ def from_one_term(
     np.bitwise_or.at(signatures, relations.offered.rows, bits)
 
     def count(index: int) -> Implications:
-        terms = np.arange(shards[index].start, shards[index].stop)
+        terms = indices(shards[index])
         terms = terms[costs[terms] > 0]
         sizes = np.zeros(len(terms) * len(_ONE_TERM_SOURCES), np.int64)
         codes = np.empty(limits[terms].sum() * len(_ONE_TERM_SOURCES), np.int64)
@@ -137,7 +137,7 @@ def from_one_term(
             codes,
         )
         owners, kinds = np.divmod(np.flatnonzero(sizes), len(_ONE_TERM_SOURCES))
-        antecedents = Ragged.from_sizes(np.ones(len(owners), np.int64), terms[owners])
+        antecedents = Ragged.singles(terms[owners])
         supports = buyers.offsets[terms[owners] + 1] - buyers.offsets[terms[owners]]
         sources = np.array(_ONE_TERM_SOURCES)[kinds]
         return _decoded(antecedents, supports, sources, sizes[sizes > 0], codes)

@@ -11,7 +11,7 @@ from recommender.mining.market import Market
 from recommender.numeric.arrays import Floats, Ints, Ragged
 from recommender.numeric.work import Work
 from recommender.ranking.features import PEERS, describe
-from recommender.ranking.holdout import ndcg, positions
+from recommender.ranking.holdout import ndcg
 from recommender.ranking.lessons import SHORTLIST, collect_examples
 from recommender.ranking.links import Links, link_terms
 from recommender.ranking.network import Examples, Network, Scaling, train
@@ -44,20 +44,19 @@ class Learned:
         `extra_stems` holds the stems of each basket's terms that the market does not know.
         Candidates are ranked one shortlist at a time, so a deeper list only adds to a shorter one.
         """
-        extra = _no_stems(len(baskets)) if extra_stems is None else extra_stems
+        extra = Ragged.empty(len(baskets)) if extra_stems is None else extra_stems
         limit = max(min(-(-int(depth) // SHORTLIST) * SHORTLIST, market.context.term_count), 1)
         per_batch = max(_ROWS_PER_BATCH // limit, 1)
         lists, scores = [], [np.empty(0)]
         for first in range(0, len(baskets), per_batch):
             part = np.arange(first, min(first + per_batch, len(baskets)))
             found, rows = describe(market, self.links, baskets.take(part), extra.take(part), limit)
-            log_odds, places = self._log_odds(found, rows), positions(found)
+            log_odds, places = self._log_odds(found, rows), found.places
             order = np.lexsort((found.values, -log_odds, found.rows * limit + places // SHORTLIST))
             table = np.zeros((len(part), limit))
             table[found.rows, places] = expit(log_odds[order], dtype=float)
             kept = places < min(depth, limit)
-            sizes = np.bincount(found.rows[kept], minlength=len(part))
-            lists.append(Ragged.from_sizes(sizes, found.values[order[kept]]))
+            lists.append(Ragged(found.offsets, found.values[order]).where(kept))
             scores.append(np.minimum.accumulate(table, axis=1)[found.rows[kept], places[kept]])
         return Ragged.concatenate(lists), np.concatenate(scores)
 
@@ -72,7 +71,9 @@ class Learned:
             np.array([len(basket)] + [len(basket) - 1] * len(suspects)),
             np.concatenate([basket, *(basket[basket != suspect] for suspect in suspects)]),
         )
-        found, rows = describe(market, self.links, baskets, _no_stems(len(baskets)), 1, int(term))
+        found, rows = describe(
+            market, self.links, baskets, Ragged.empty(len(baskets)), 1, int(term)
+        )
         rows[:, PEERS:] = rows[0, PEERS:]
         log_odds = self._log_odds(found, rows)
         losses = np.maximum(log_odds[0] - log_odds[1:], 0, dtype=float)
@@ -139,10 +140,5 @@ def _quality(network: Network, examples: Examples, baskets: Ints) -> float:
     cells = Ragged(examples.candidates.offsets, np.arange(len(examples.rows))).take(baskets)
     log_odds = network.forward(examples.rows[cells.values])[1]
     ranked = Ragged(cells.offsets, cells.values[np.lexsort((-log_odds, cells.rows))])
-    is_hidden = examples.is_hidden[cells.values]
-    hidden = Ragged.from_sizes(np.bincount(cells.rows[is_hidden]), cells.values[is_hidden])
+    hidden = cells.where(examples.is_hidden[cells.values])
     return float(ndcg(ranked, hidden, 10).mean())
-
-
-def _no_stems(baskets: int) -> Ragged:
-    return Ragged.from_sizes(np.zeros(baskets, np.int64), np.empty(0, np.int32))

@@ -11,9 +11,9 @@ from recommender.mining.context import Context
 from recommender.mining.market import Market
 from recommender.mining.sets import from_pairs
 from recommender.numeric.arrays import Ints, Ragged
-from recommender.numeric.work import Work, ranges
+from recommender.numeric.work import Work, indices, ranges
 from recommender.ranking.features import describe
-from recommender.ranking.holdout import hide, hits, positions
+from recommender.ranking.holdout import hide, hits
 from recommender.ranking.links import link_terms
 from recommender.ranking.network import Examples
 
@@ -64,14 +64,13 @@ def _split(market: Market, most_advertisers: int, seed: int, work: Work) -> Exam
     shards = ranges(np.ones(len(queries), np.int64), _BASKETS_PER_SHARD)
 
     def label(index: int) -> Examples:
-        part = np.array(shards[index])
+        part = indices(shards[index])
         candidates, rows = describe(inner, links, queries.take(part), extra.take(part), SHORTLIST)
         is_hidden = hits(candidates, answers.take(part), SHORTLIST)
-        chance = np.where(is_hidden, 1, np.minimum(_KEPT_IN_FULL / (positions(candidates) + 1), 1))
+        chance = np.where(is_hidden, 1, np.minimum(_KEPT_IN_FULL / (candidates.places + 1), 1))
         keep = np.random.default_rng([seed, 2, index]).random(len(chance)) < chance
-        sizes = np.bincount(candidates.rows[keep], minlength=len(part))
         return Examples(
-            Ragged.from_sizes(sizes, candidates.values[keep]),
+            candidates.where(keep),
             rows[keep],
             is_hidden[keep],
             (1 / chance[keep]).astype(np.float32),
@@ -88,7 +87,7 @@ def _glimpses(baskets: Ragged, random: np.random.Generator) -> tuple[Ragged, Rag
     shown_counts = (sizes ** random.random(len(sizes))).astype(np.int64)
     unknown_shares = random.choice([0, 0.5, 1], len(sizes), p=[0.8, 0.1, 0.1])
     terms: Ints = baskets.values[np.lexsort((random.random(len(rows)), rows))]
-    is_shown = positions(baskets) < shown_counts[rows]
+    is_shown = baskets.places < shown_counts[rows]
     is_unknown = is_shown & (random.random(len(rows)) < unknown_shares[rows])
     shown, unknown, wanted = (
         from_pairs(rows[part], terms[part], len(sizes))

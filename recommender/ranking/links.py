@@ -11,8 +11,7 @@ from recommender.mining.market import Market
 from recommender.mining.ontology import Ontology
 from recommender.mining.sets import from_pairs
 from recommender.numeric.arrays import Floats, Ints, Ragged, Sparse
-from recommender.numeric.work import Work, ranges
-from recommender.ranking.holdout import positions
+from recommender.numeric.work import Work, indices, ranges
 from recommender.ranking.staples import Staples
 from recommender.ranking.weights import NEIGHBOURS, Recipe, regress
 
@@ -58,7 +57,7 @@ def link_terms(market: Market, work: Work) -> Links:
     shards = ranges(np.ones(count, np.int64), _TERMS_PER_SHARD)
 
     def describe(index: int) -> tuple[Ints, Floats, Floats, Ints, Floats, Floats]:
-        terms = np.array(shards[index])
+        terms = indices(shards[index])
         near = fit.neighbours.take(terms)
         cells = fit.neighbours.offsets[terms[0]] + np.arange(len(near.values))
         cells = cells[_strongest_first(near, fit.weights[cells, 0])]
@@ -112,7 +111,7 @@ def _families(ontology: Ontology) -> Ragged:
 
 def _quorums(near: Ragged, own_buyers: Sparse, all_buyers: Sparse) -> Floats:
     """Confidences, with one more advertiser in each denominator to temper small supports."""
-    first = positions(near) < QUORUM
+    first = near.places < QUORUM
     twos = np.full(first.sum(), 2, np.int8)
     shape = (len(near), all_buyers.shape[0])
     voters = sparse.csr_array((twos, (near.rows[first], near.values[first])), shape)

@@ -11,6 +11,7 @@ import numpy as np
 from recommender.mining.context import Context
 from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
 from recommender.numeric.kernel import kernel
+from recommender.numeric.primitives import bisect
 from recommender.ranking.implications import Implications
 from recommender.ranking.quorums import Quorums
 from recommender.ranking.sources import QUORUM, SOURCES
@@ -76,9 +77,8 @@ class RuleBook:
         if not fill:
             return self._match(baskets, np.full(count, depth), floors)
         items = self._match(baskets, np.full(count, max(depth, FIRST_PAGE)), floors)
-        sizes = np.bincount(items.rows, minlength=count)
-        places = np.arange(len(items.rows)) - (np.cumsum(sizes) - sizes)[items.rows]
-        items = items[(sizes[items.rows] >= FIRST_PAGE) & (places < depth)]
+        lists = items.lists(count)
+        items = items[(lists.sizes[items.rows] >= FIRST_PAGE) & (lists.places < depth)]
         lists = items.lists(count)
         short = np.flatnonzero(lists.sizes < depth)
         weaker = self._match(
@@ -107,7 +107,7 @@ class RuleBook:
         rules, quorums, count = self.implications, self.quorums, len(baskets)
         term_count = len(quorums.votes)
         if marked is None:
-            marked = Ragged.from_sizes(np.zeros(count, np.int64), np.zeros(0, np.int32))
+            marked = Ragged.empty(count)
         depths = np.minimum(depths, term_count).astype(np.int64)
         room = int(min(depths.sum(), _ITEMS_PER_CALL + term_count))
         parts: list[Items] = []
@@ -304,13 +304,7 @@ def _intersect_buyers(
             rare, common = (antecedent, term) if size < own_size else (term, antecedent)
             support, low = 0, buyer_at[common]
             for advertiser in advertisers[buyer_at[rare] : buyer_at[rare + 1]]:
-                high = buyer_at[common + 1]
-                while low < high:
-                    middle = (low + high) // 2
-                    if advertisers[middle] < advertiser:
-                        low = middle + 1
-                    else:
-                        high = middle
+                low = bisect(advertisers, low, buyer_at[common + 1], advertiser)
                 support += low < buyer_at[common + 1] and advertisers[low] == advertiser
             if support / size > best or (support / size == best and support > found[1, index]):
                 best, found[0, index], found[1, index] = support / size, antecedent, support

@@ -9,7 +9,6 @@ import numpy as np
 
 from recommender.numeric.arrays import Flags, Floats, Ints, Ragged, offsets_of
 from recommender.numeric.work import Work
-from recommender.ranking.holdout import positions
 
 _UNITS = 32
 _ROWS_PER_STEP = 1_024
@@ -75,7 +74,7 @@ class Network:
     def log_odds(self, lists: Ragged, rows: Floats) -> Floats:
         """Of the rows of some lists. Each starts a tile, so it rounds the same in any batch."""
         starts = offsets_of(-(-lists.sizes // _TILE) * _TILE)
-        places: Ints = starts[lists.rows] + positions(lists)
+        places: Ints = starts[lists.rows] + lists.places
         aligned = np.zeros((starts[-1], rows.shape[1]), rows.dtype)
         aligned[places] = rows
         return self.forward(aligned)[1][places]

@@ -11,7 +11,6 @@ from recommender.mining.sets import from_pairs
 from recommender.numeric.arrays import Ints, Ragged, Sparse
 from recommender.numeric.kernel import kernel
 from recommender.numeric.work import Work, ranges
-from recommender.ranking.holdout import positions
 
 _MOST_TERMS = 10
 # Every term of an antecedent counts as one vote, so weak predictors would only dilute the strong.
@@ -32,9 +31,8 @@ class Quorums:
 
     @classmethod
     def none(cls, term_count: int) -> Quorums:
-        empty = np.zeros(0, np.int32)
-        rows = Ragged.from_sizes(np.zeros(term_count, np.int64), empty)
-        return cls(rows, empty, empty, rows)
+        rows = Ragged.empty(term_count)
+        return cls(rows, rows.values, rows.values, rows)
 
 
 def count_quorums(context: Context, weights: Sparse, floor: int, work: Work) -> Quorums:
@@ -71,7 +69,7 @@ def _antecedents(weights: Sparse, own_buyers: Ints, popularity: Ints, floor: int
     rows, terms, strengths = rows[usable], terms[usable], weights.data[usable]
     order = np.lexsort((-strengths, rows))
     ranked = Ragged.from_sizes(np.bincount(rows, minlength=len(own_buyers)), terms[order])
-    places, strengths = positions(ranked), strengths[order]
+    places, strengths = ranked.places, strengths[order]
     strong = strengths >= _LEAST_WEIGHT * strengths[ranked.offsets[rows]]
     kept = (strong | (places < 2)) & (places < _MOST_TERMS) & (ranked.sizes[rows] >= 2)
     return from_pairs(rows[kept], ranked.values[kept], len(own_buyers))

@@ -13,8 +13,9 @@ from recommender.errors import SettingsError
 from recommender.mining.context import Context
 from recommender.mining.market import Market
 from recommender.mining.rules import Basis
+from recommender.mining.sets import fingerprints, scrambled
 from recommender.mining.stems import Stems
-from recommender.numeric.arrays import Flags, Ints, Ragged, Sparse, Words
+from recommender.numeric.arrays import Flags, Ints, Ragged, Sparse, Words, position
 from recommender.numeric.work import Work, ranges
 from recommender.ranking.fill import with_counted_pairs, with_suggestions
 from recommender.ranking.floors import lowest_floors, tune_floors
@@ -36,7 +37,7 @@ from recommender.ranking.premises import (
     ranking_of,
 )
 from recommender.ranking.quorums import Quorums, count_quorums
-from recommender.ranking.relations import Relations, UnknownTerms, position
+from recommender.ranking.relations import Relations, UnknownTerms
 from recommender.ranking.sources import BASIS, PAIRS, QUORUM, SOURCES, STEMS
 from recommender.ranking.weights import fit_weights
 
@@ -86,7 +87,7 @@ class Ranker:
         if self.learned is not None:
             return self.learned.drivers(self.market, basket, term)
         context = self.market.context
-        each = Ragged.from_sizes(np.ones(len(basket), np.int64), basket)
+        each = Ragged.singles(basket)
         _, support = best_one_term_rules(context, each, each.rows, np.full(len(basket), term))
         owned = each.values[support > 0]
         confidences = support[support > 0] / context.buyers.take(owned).sizes
@@ -113,7 +114,7 @@ class Ranker:
         self, learned: Learned, baskets: Ragged, depth: int, unknown: UnknownTerms | None
     ) -> Items:
         """The learned lists, each item with the best reason that there is for it."""
-        market, count = self.market, len(baskets)
+        market = self.market
         stems = Ragged.from_lists([np.unique(unknown.stems.values).tolist()]) if unknown else None
         lists, scores = learned.top(market, baskets, depth, stems)
         rows, terms = lists.rows, lists.values
@@ -121,9 +122,7 @@ class Ranker:
         order = np.argsort(codes)
         support, premises = np.full(len(rows), -1), np.zeros(len(rows), np.int64)
         for floor in (_FLOOR_OF_REASONS, 1):
-            wanted = Ragged.from_sizes(
-                np.bincount(rows[support < 0], minlength=count), terms[support < 0]
-            )
+            wanted = lists.where(support < 0)
             found = self.book.strongest(baskets, wanted, floor)
             found_codes = found.rows.astype(np.int64) << 32 | found.terms
             places = order[np.searchsorted(codes, found_codes, sorter=order)]
@@ -144,12 +143,12 @@ class Ranker:
         return Items(rows, terms, support, premises, scores.astype(np.float64))
 
     def _variants(self, items: Items, baskets: Ragged, unknown: UnknownTerms | None) -> Flags:
-        owned = self.wording[baskets.values] + _scrambled(-1 - baskets.rows)
+        owned = self.wording[baskets.values] + scrambled(-1 - baskets.rows)
         if unknown:
-            whole = _fingerprints(unknown.stems)[unknown.stems.sizes == unknown.stem_counts]
-            owned = np.concatenate([owned, whole + _scrambled(np.array([-1]))])
+            whole = fingerprints(unknown.stems)[unknown.stems.sizes == unknown.stem_counts]
+            owned = np.concatenate([owned, whole + scrambled(np.array([-1]))])
         wording = self.wording[items.terms]
-        is_variant = np.isin(wording + _scrambled(-1 - items.rows), owned)
+        is_variant = np.isin(wording + scrambled(-1 - items.rows), owned)
         is_variant[wording == 0] = False
         return is_variant
 
@@ -204,7 +203,7 @@ def fit_ranker(
         floors=floors,
         book=book,
         relations=relations,
-        wording=_fingerprints(market.stems.of_term),
+        wording=fingerprints(market.stems.of_term),
         learned=learned,
     )
 
@@ -246,21 +245,6 @@ def _as_sample(market: Market, with_stems: bool) -> Market:
     """The advertisers in an order that their baskets alone decide, so that no choice depends on
     the order of the input. Without the source `stems`, wording must not steer the quorums."""
     baskets, count = market.context.baskets, market.context.term_count
-    context = Context.from_baskets(baskets.take(np.argsort(_fingerprints(baskets))), count)
-    no_stems = Stems([], Ragged.from_sizes(np.zeros(count, np.int64), np.zeros(0, np.int32)))
+    context = Context.from_baskets(baskets.take(np.argsort(fingerprints(baskets))), count)
+    no_stems = Stems([], Ragged.empty(count))
     return replace(market, context=context, stems=market.stems if with_stems else no_stems)
-
-
-def _fingerprints(sets: Ragged) -> Words:
-    """A 64-bit hash of each row as a set; 0 for the empty one."""
-    sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(_scrambled(sets.values))])
-    return np.diff(sums[sets.offsets])
-
-
-def _scrambled(values: Ints) -> Words:
-    """The output function of SplitMix64."""
-    words = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        words = (words ^ words >> np.uint64(shift)) * np.uint64(factor)
-    words ^= words >> np.uint64(31)
-    return words

@@ -152,10 +152,7 @@ class UnknownTerms:
     @classmethod
     def build(cls, market: Market, texts: Sequence[str]) -> UnknownTerms:
         own = stem_terms(texts, market.language)
-        ids = np.array([position(market.stems.names, name) for name in own.names], np.int32)
-        values = ids[own.of_term.values]
-        known = from_pairs(own.of_term.rows[values >= 0], values[values >= 0], len(texts))
-        return cls(list(texts), known, own.of_term.sizes)
+        return cls(list(texts), own.known_to(market.stems), own.of_term.sizes)
 
 
 @dataclass(frozen=True)
@@ -172,12 +169,6 @@ class Suggestions:
     owned: Ints  # the term that led there
     kinds: Ints
     keys: Ints
-
-
-def position(names: list[str], name: str) -> int:
-    """Where a name is in a sorted list, or -1."""
-    index = bisect_left(names, name)
-    return index if names[index : index + 1] == [name] else -1
 
 
 def ontology_of_key(market: Market, key: int) -> Ontology:

@@ -17,7 +17,7 @@ def ragged(sets):
 def test_equal_rows_are_found(sets):
     rows, index = distinct(ragged(sets))
     assert rows.take(index).to_lists() == list(map(sorted, sets))
-    assert len(rows) == len(set(map(frozenset, sets))) == len(set(fingerprints(ragged(sets), 6)))
+    assert len(rows) == len(set(map(frozenset, sets))) == len(set(fingerprints(ragged(sets))))
 
 
 @given(families, families)

@@ -1,9 +1,12 @@
-"""Processor instructions on 64-bit words, for use inside kernels."""
+"""What kernels in several files call. Numba's cache misses an edit here: clear it after one."""
 
 from typing import Any
 
 from numba import types
 from numba.extending import intrinsic
+
+from recommender.numeric.arrays import Ints
+from recommender.numeric.kernel import kernel
 
 
 def _count_ones(context: Any, word: Any) -> Any:
@@ -23,3 +26,15 @@ def _lowest_one(context: Any, word: Any) -> Any:
 # Words are signed, as Numba turns a mix of signed and unsigned integers into floats.
 count_ones = intrinsic(_count_ones)
 lowest_one = intrinsic(_lowest_one)
+
+
+@kernel
+def bisect(values: Ints, start: int, end: int, value: int) -> int:
+    """The first place in the ascending `values[start:end]` that is not below `value`."""
+    while start < end:
+        middle = (start + end) >> 1
+        if values[middle] < value:
+            start = middle + 1
+        else:
+            end = middle
+    return start
