@@ -26,7 +26,8 @@ class Market:
         *,
         language: str = "english",
         trees: Sequence[Tree] = (),
+        stems: Stems | None = None,
     ) -> Market:
-        stems = stem_terms(terms, language)
+        stems = stems or stem_terms(terms, language)
         ontologies = [build_ontology(tree, terms, stems, language) for tree in trees]
         return cls(context, list(terms), stems, ontologies, language)

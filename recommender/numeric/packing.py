@@ -16,6 +16,8 @@ def pack(value: Any) -> bytes:
     arrays: dict[str, Any] = {}
 
     def describe(part: Any) -> Any:
+        if isinstance(part, str):  # first, as most parts are names
+            return part
         if isinstance(part, np.ndarray):
             name = f"a{len(arrays)}"
             arrays[name] = part
@@ -44,6 +46,8 @@ def pack(value: Any) -> bytes:
 def unpack(data: bytes) -> Any:
     def build(part: Any) -> Any:
         match part:
+            case str():
+                return part
             case list():
                 return [build(item) for item in part]
             case {"array": name}:

@@ -11,6 +11,7 @@ from recommender.errors import NoDataError
 from recommender.mining.context import Context
 from recommender.mining.market import Market
 from recommender.mining.ontology import Tree
+from recommender.mining.stems import Stems
 from recommender.numeric.arrays import Ints
 from recommender.records.keywords import Block
 from recommender.store import blocks, keyword_snapshot
@@ -33,8 +34,10 @@ class KeywordSnapshot:
     def size(self) -> int:
         return len(self.context.baskets.values)
 
-    def market(self, language: str) -> Market:
-        return Market.build(self.context, self.terms, language=language, trees=self.trees)
+    def market(self, language: str, stems: Stems | None = None) -> Market:
+        return Market.build(
+            self.context, self.terms, language=language, trees=self.trees, stems=stems
+        )
 
 
 def read_snapshot(transaction: Transaction) -> KeywordSnapshot:

@@ -11,6 +11,7 @@ from recommender.mining.concepts import Concepts, mine_concepts
 from recommender.mining.market import Market
 from recommender.mining.rules import Basis, mine_basis
 from recommender.mining.sectors import find_sectors
+from recommender.mining.stems import stem_terms
 from recommender.numeric.arrays import Ints
 from recommender.numeric.packing import pack
 from recommender.numeric.work import indices, ranges
@@ -34,13 +35,15 @@ def compute(job: Job) -> None:
         job.counts.update(
             advertisers=context.advertiser_count, terms=context.term_count, purchases=snapshot.size
         )
+        language = job.settings.stems.language
+        stems = job.begin("stems", lambda: stem_terms(snapshot.terms, language))
     if not snapshot.size:
         job.notes.append("There are no purchases, so the results are empty.")
         return
     # The stages that can refuse a threshold come first.
     concepts = job.side_stage("concepts", lambda: _concepts(job, snapshot))
     basis = job.side_stage("rules", lambda: _rules(job, snapshot))
-    market = cache(lambda: snapshot.market(job.settings.stems.language))
+    market = cache(lambda: snapshot.market(language, stems()))
     job.side_stage("metarules", lambda: _metarules(job, snapshot, market()))
     wanted = job.settings.concepts
     band = None if wanted.min_advertisers == wanted.min_terms == "auto" else concepts()

@@ -49,7 +49,9 @@ class Sharing:
 
         @cache
         def result() -> Result:
-            if stored := results.artifact(self._database, run_id, name, results.SCRATCH):
+            with self._database.snapshot() as transaction:
+                stored = results.artifact(transaction, run_id, name, results.SCRATCH)
+            if stored:
                 known: Result = unpack(stored)
                 return known
             outer, self._task = self._task, f"{name} / "

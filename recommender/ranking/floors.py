@@ -30,9 +30,10 @@ def lowest_floors() -> Ints:
     return np.ones(len(SOURCES), np.int64)
 
 
-def tune_floors(market: Market, fit: Callable[[Market], RuleBook], work: Work) -> Ints:
+def tune_floors(market: Market, fit: Callable[[Market, Ragged], RuleBook], work: Work) -> Ints:
     """Hide some purchases, fit rules to the rest, and take the floors that find most again.
 
+    `fit` is told the baskets that will be ranked, and needs no rule that they cannot set off.
     The basis was mined from all purchases, so it cannot be tested here. It takes the floor of the
     one-term rules, which like its own heed only a part of the basket.
     """
@@ -45,7 +46,7 @@ def tune_floors(market: Market, fit: Callable[[Market], RuleBook], work: Work) -
     kept, hidden = hide(baskets.take(tested), _HIDDEN_SHARE, seed=0)
     others = baskets.take(np.setdiff1d(np.arange(len(baskets)), tested))
     context = Context.from_baskets(Ragged.concatenate([kept, others]), market.context.term_count)
-    book = fit(replace(market, context=context))
+    book = fit(replace(market, context=context), kept)
     steps = _STEPS[: bisect_right(_STEPS, context.buyers.sizes.max()) + 1]
     # A pair survives the hiding only if both its purchases do.
     left = len(context.baskets.values) / len(baskets.values)

@@ -101,17 +101,24 @@ def _rules_per_term(context: Context) -> Ints:
 
 
 def from_one_term(
-    context: Context, relations: Relations, with_pairs: bool, floor: int, work: Work
+    context: Context,
+    relations: Relations,
+    with_pairs: bool,
+    floor: int,
+    work: Work,
+    is_wanted: Flags | None = None,
 ) -> Implications:
     """The rules `a -> t`, under the source `stems` or `ontology` if a relation leads from a to t.
 
-    Each term keeps its strongest rules: many that reach the floor, and a few that do not.
+    Each wanted term keeps its strongest rules: many that reach the floor, and a few that do not.
     """
     baskets, buyers = context.baskets, context.buyers
     limits = np.minimum(_rules_per_term(context), context.term_count)
     is_wide, wide_buyers = _wide_buyers(context)
     reads = np.where(is_wide, _LEAST_RULES, baskets.sizes)[buyers.values]
     costs = np.bincount(buyers.rows, reads, context.term_count).astype(np.int64)
+    if is_wanted is not None:
+        costs *= is_wanted
     shards = ranges(costs + 50 * limits * (costs > 0), _CELLS_PER_SHARD)
     signatures = np.zeros(context.term_count, np.uint64)
     bits = np.uint64(1) << (relations.offered.values % 64).astype(np.uint64)

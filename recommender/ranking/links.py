@@ -11,9 +11,9 @@ from recommender.mining.market import Market
 from recommender.mining.ontology import Ontology
 from recommender.mining.sets import from_pairs
 from recommender.numeric.arrays import Floats, Ints, Ragged, Sparse
-from recommender.numeric.work import Work, indices, ranges
+from recommender.numeric.work import Work
 from recommender.ranking.staples import Staples
-from recommender.ranking.weights import NEIGHBOURS, Recipe, regress
+from recommender.ranking.weights import NEIGHBOURS, Recipe, Regressions, regress
 
 # For a usual market, a thin one, and one whose wording says nothing. The network learns their mix.
 RECIPES = (Recipe(50, 5), Recipe(8, 1.5), Recipe(300, 0))
@@ -23,7 +23,6 @@ _MOST_NEIGHBOURS = 48
 _LINKS_IN_ALL = 8_000_000
 _FAINTEST_LEAD = 0.003
 _MOST_LEADS = 500
-_TERMS_PER_SHARD = 4_000
 
 
 @dataclass(frozen=True)
@@ -51,31 +50,26 @@ def link_terms(market: Market, work: Work) -> Links:
     families = Ragged.concatenate([_families(ontology) for ontology in market.ontologies])
     wording = Ragged.concatenate([by_stem, families])
     width = int(np.clip(_LINKS_IN_ALL // count, NEIGHBOURS, _MOST_NEIGHBOURS))
-    fit = regress(context.baskets, wording, count, RECIPES, work, width)
     stem_matrix = stems.to_matrix(len(by_stem))
     buyer_matrix = context.buyers.to_matrix(context.advertiser_count, np.int8)
-    shards = ranges(np.ones(count, np.int64), _TERMS_PER_SHARD)
 
-    def describe(index: int) -> tuple[Ints, Floats, Floats, Ints, Floats, Floats]:
-        terms = indices(shards[index])
-        near = fit.neighbours.take(terms)
-        cells = fit.neighbours.offsets[terms[0]] + np.arange(len(near.values))
-        cells = cells[_strongest_first(near, fit.weights[cells, 0])]
-        near = Ragged(near.offsets, fit.neighbours.values[cells])
+    def describe(fit: Regressions) -> tuple[Ragged, Floats, Floats, Ints, Floats, Floats]:
+        terms, cells = fit.terms, _strongest_first(fit.neighbours, fit.weights[:, 0])
+        near = Ragged(fit.neighbours.offsets, fit.neighbours.values[cells])
         weights, together = fit.weights[cells], fit.together[cells]
         shared = stem_matrix[terms[near.rows]].multiply(stem_matrix[near.values]).sum(axis=1)
         strengths = np.maximum(weights[:, 0], 0) + 0.1 * together / (supports[near.values] + 3)
         quorums = _quorums(near, buyer_matrix[terms], buyer_matrix)
-        return near.values, weights, together, shared.astype(np.int16), quorums, strengths
+        return near, weights, together, shared.astype(np.int16), quorums, strengths
 
-    parts = work.map("linking terms", describe, len(shards))
-    near, weights, together, shared, quorums, strengths = map(
-        np.concatenate, zip(*parts, strict=True)
-    )
-    leads, lead_strengths = _leads(Ragged(fit.neighbours.offsets, near), strengths)
+    parts = regress(context.baskets, wording, count, RECIPES, describe, work, width)
+    columns = zip(*parts, strict=True)
+    near = Ragged.concatenate(next(columns))
+    weights, together, shared, quorums, strengths = map(np.concatenate, columns)
+    leads, lead_strengths = _leads(near, strengths)
     stem_purchases = supports[by_stem.values]
     return Links(
-        neighbours=Ragged(fit.neighbours.offsets, near),
+        neighbours=near,
         weights=weights,
         together=together,
         shared_stems=shared,

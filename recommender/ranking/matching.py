@@ -65,6 +65,11 @@ class RuleBook:
     triggers: Ragged
     quorums: Quorums
 
+    @classmethod
+    def of(cls, parts: Sequence[Implications], quorums: Quorums, context: Context) -> RuleBook:
+        implications = Implications.concatenate(parts)
+        return cls(implications, implications.triggers(context), quorums)
+
     def rank(self, baskets: Ragged, depth: int, floors: Ints, fill: bool) -> Items:
         """The `depth` most confident terms by the rules that reach their source's floor.
 

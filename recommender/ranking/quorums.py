@@ -6,18 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recommender.mining.context import Context
+from recommender.mining.market import Market
 from recommender.mining.sets import from_pairs
-from recommender.numeric.arrays import Ints, Ragged, Sparse
+from recommender.numeric.arrays import Flags, Ints, Ragged
 from recommender.numeric.kernel import kernel
-from recommender.numeric.work import Work, ranges
+from recommender.numeric.work import Work
+from recommender.ranking.weights import Recipe, Regressions, regress
 
+_RECIPE = Recipe(50, 5)
 _MOST_TERMS = 10
 # Every term of an antecedent counts as one vote, so weak predictors would only dilute the strong.
 _LEAST_WEIGHT = 0.3
 # A far more popular term gives a confidence near zero at the price of reading all its buyers.
 _MOST_BUYERS_PER_BUYER = 200
-_CELLS_PER_SHARD = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -34,18 +35,28 @@ class Quorums:
         rows = Ragged.empty(term_count)
         return cls(rows, rows.values, rows.values, rows)
 
+    @classmethod
+    def of(cls, antecedents: Ragged, antecedent_support: Ints, support: Ints) -> Quorums:
+        votes = antecedents.transpose(len(antecedents))
+        return cls(antecedents, antecedent_support, support, votes)
 
-def count_quorums(context: Context, weights: Sparse, floor: int, work: Work) -> Quorums:
-    """The rules of each term with `floor` buyers. Row t of `weights` says what predicts t."""
+    def of_terms(self, is_wanted: Flags) -> Quorums:
+        if (kept := is_wanted[self.antecedents.rows]).all():
+            return self
+        counts = self.antecedent_support[kept], self.support[kept]
+        return Quorums.of(self.antecedents.where(kept), *counts)
+
+
+def count_quorums(market: Market, work: Work) -> Quorums:
+    """Each term's rules, from the terms that best predict it in a regression."""
+    context = market.context
     buyers, popularity = context.buyers, context.buyers.sizes
-    shards = ranges(np.diff(weights.indptr) + popularity, _CELLS_PER_SHARD)
 
-    def count(index: int) -> tuple[Ragged, Ints]:
-        first, end = shards[index].start, shards[index].stop
-        antecedents = _antecedents(weights[first:end], popularity[first:end], popularity, floor)
+    def count(fit: Regressions) -> tuple[Ragged, Ints]:
+        antecedents = _antecedents(fit, popularity)
         counts = np.zeros((2, len(antecedents.values)), np.int32)
         _count_votes(
-            first,
+            int(fit.terms[0]),
             (antecedents.offsets, antecedents.values),
             (buyers.offsets, buyers.values),
             np.zeros(context.advertiser_count, np.uint8),
@@ -53,26 +64,26 @@ def count_quorums(context: Context, weights: Sparse, floor: int, work: Work) -> 
         )
         return antecedents, counts
 
-    parts = work.map("counting quorums", count, len(shards))
+    wording = market.stems.of_term.transpose(len(market.stems.names))
+    parts = regress(context.baskets, wording, context.term_count, [_RECIPE], count, work)
     if not parts:
         return Quorums.none(context.term_count)
-    antecedents = Ragged.concatenate([part[0] for part in parts])
-    reached, support = np.concatenate([part[1] for part in parts], axis=1)
-    return Quorums(antecedents, reached, support, antecedents.transpose(context.term_count))
+    antecedents, counts = zip(*parts, strict=True)
+    return Quorums.of(Ragged.concatenate(antecedents), *np.concatenate(counts, axis=1))
 
 
-def _antecedents(weights: Sparse, own_buyers: Ints, popularity: Ints, floor: int) -> Ragged:
-    """Each row's strongest predictors that somebody has bought: two at least, or none."""
-    rows, terms = np.repeat(np.arange(len(own_buyers)), np.diff(weights.indptr)), weights.indices
-    usable = (weights.data > 0) & (popularity[terms] > 0) & (own_buyers[rows] >= floor)
-    usable &= popularity[terms] <= _MOST_BUYERS_PER_BUYER * own_buyers[rows]
-    rows, terms, strengths = rows[usable], terms[usable], weights.data[usable]
-    order = np.lexsort((-strengths, rows))
-    ranked = Ragged.from_sizes(np.bincount(rows, minlength=len(own_buyers)), terms[order])
-    places, strengths = ranked.places, strengths[order]
-    strong = strengths >= _LEAST_WEIGHT * strengths[ranked.offsets[rows]]
-    kept = (strong | (places < 2)) & (places < _MOST_TERMS) & (ranked.sizes[rows] >= 2)
-    return from_pairs(rows[kept], ranked.values[kept], len(own_buyers))
+def _antecedents(fit: Regressions, popularity: Ints) -> Ragged:
+    """Each term's strongest predictors that somebody has bought: two at least, or none."""
+    near, strengths = fit.neighbours, fit.weights[:, 0]
+    buyers, own_buyers = popularity[near.values], popularity[fit.terms][near.rows]
+    usable = (strengths > 0) & (buyers > 0) & (buyers <= _MOST_BUYERS_PER_BUYER * own_buyers)
+    near, strengths = near.where(usable), strengths[usable]
+    rows, places = near.rows, near.places
+    order = np.lexsort((near.values, -strengths, rows))
+    strengths = strengths[order]
+    strong = strengths >= _LEAST_WEIGHT * strengths[near.offsets[rows]]
+    kept = (strong | (places < 2)) & (places < _MOST_TERMS) & (near.sizes[rows] >= 2)
+    return from_pairs(rows[kept], near.values[order[kept]], len(near))
 
 
 @kernel

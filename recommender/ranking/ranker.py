@@ -15,7 +15,7 @@ from recommender.mining.market import Market
 from recommender.mining.rules import Basis
 from recommender.mining.sets import fingerprints, scrambled
 from recommender.mining.stems import Stems
-from recommender.numeric.arrays import Flags, Ints, Ragged, Sparse, Words, position
+from recommender.numeric.arrays import Flags, Ints, Ragged, Words, position
 from recommender.numeric.work import Work, ranges
 from recommender.ranking.fill import with_counted_pairs, with_suggestions
 from recommender.ranking.floors import lowest_floors, tune_floors
@@ -39,7 +39,6 @@ from recommender.ranking.premises import (
 from recommender.ranking.quorums import Quorums, count_quorums
 from recommender.ranking.relations import Relations, UnknownTerms
 from recommender.ranking.sources import BASIS, PAIRS, QUORUM, SOURCES, STEMS
-from recommender.ranking.weights import fit_weights
 
 __all__ = ["METHODS", "SOURCES", "Ranker", "Ranking", "fit_ranker"]
 
@@ -177,19 +176,25 @@ def fit_ranker(
     )
     sample = _as_sample(market, with_stems="stems" in used)
 
-    def weigh(some: Market) -> Sparse | None:
-        return fit_weights(some, work) if "quorum" in used else None
+    def quorums_of(some: Market) -> Quorums:
+        return count_quorums(some, work) if "quorum" in used else Quorums.none(len(some.terms))
 
-    def fit_inner(inner: Market) -> RuleBook:
-        return _fit_book(inner.context, None, relations, weigh(inner), used, None, work)
+    def fit_inner(inner: Market, tested: Ragged) -> RuleBook:
+        owned = np.bincount(tested.values, minlength=len(inner.terms)) > 0
+        rules = _one_term_rules(inner.context, relations, used, None, work, owned)
+        return RuleBook.of(rules, quorums_of(inner), inner.context)
 
+    context, parts = sample.context, []
     tuned: Callable[[], Ints] = lowest_floors
     if learned is None and used != ("basis",):
         tuned = work.begin("floors", lambda: tune_floors(sample, fit_inner, work))
-    weights, floors = weigh(sample), tuned()
-    book = _fit_book(
-        sample.context, basis, relations, weights, used, floors if learned is None else None, work
-    )
+    if basis is not None and "basis" in used:
+        limit = max(RULE_BUDGET // max(len(basis.generators), 1), _LEAST_RULES_PER_GENERATOR)
+        limit = context.term_count if used == ("basis",) else limit
+        parts.append(from_basis(basis, context.term_count, limit, work))
+    quorums, floors = quorums_of(sample), tuned()
+    parts += _one_term_rules(context, relations, used, floors if learned is None else None, work)
+    book = RuleBook.of(parts, quorums.of_terms(context.buyers.sizes >= floors[QUORUM]), context)
     if basis is not None:
         floors[BASIS] = max(floors[BASIS], basis.min_support)
     if learned is None and (cut := terms_at_limit(book.implications, market.context, floors)):
@@ -215,30 +220,19 @@ def _thresholds(floors: Ints, sources: tuple[str, ...]) -> dict[str, int | float
     return {f"ranking.{name}_min_support": int(floor) for name, floor in named.items()}
 
 
-def _fit_book(
+def _one_term_rules(
     context: Context,
-    basis: Basis | None,
     relations: Relations,
-    weights: Sparse | None,
     sources: tuple[str, ...],
     floors: Ints | None,
     work: Work,
-) -> RuleBook:
-    """Without floors, each term keeps only as many one-term rules as a first page needs."""
-    parts = []
-    if basis is not None and "basis" in sources:
-        limit = max(RULE_BUDGET // max(len(basis.generators), 1), _LEAST_RULES_PER_GENERATOR)
-        limit = context.term_count if sources == ("basis",) else limit
-        parts.append(from_basis(basis, context.term_count, limit, work))
-    if "pairs" in sources or relations.uses_stems or relations.uses_ontologies:
-        floor = context.advertiser_count + 1 if floors is None else int(floors[STEMS])
-        parts.append(from_one_term(context, relations, "pairs" in sources, floor, work))
-    quorums = Quorums.none(context.term_count)
-    if weights is not None:
-        floor = 1 if floors is None else int(floors[QUORUM])
-        quorums = count_quorums(context, weights, floor, work)
-    implications = Implications.concatenate(parts)
-    return RuleBook(implications, implications.triggers(context), quorums)
+    is_wanted: Flags | None = None,
+) -> list[Implications]:
+    """Without floors, each term keeps only as many as a first page needs."""
+    if not ("pairs" in sources or relations.uses_stems or relations.uses_ontologies):
+        return []
+    floor = context.advertiser_count + 1 if floors is None else int(floors[STEMS])
+    return [from_one_term(context, relations, "pairs" in sources, floor, work, is_wanted)]
 
 
 def _as_sample(market: Market, with_stems: bool) -> Market:

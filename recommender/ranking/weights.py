@@ -7,19 +7,14 @@ in as further rows, one per stem, which also ties in the terms that nobody has b
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
-from recommender.numeric.arrays import Flags, Floats, Ints, Ragged, Sparse
+from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
 from recommender.numeric.kernel import kernel
-from recommender.numeric.work import Work, ranges
-
-if TYPE_CHECKING:
-    from recommender.mining.market import Market
+from recommender.numeric.work import Result, Work, indices, ranges
 
 NEIGHBOURS = 32
 # A term may read this many cells to find its neighbours, and as many to regress on them. That keeps
@@ -27,7 +22,7 @@ NEIGHBOURS = 32
 # budget could only get a weight near zero.
 _CELLS_PER_TERM = 4_000
 _CELLS_PER_ROW = 300
-_CELLS_PER_SHARD = 60_000_000
+_CELLS_PER_SHARD = 20_000_000
 # Added to a term's squared norm, so that one chance overlap does not make a rare term a neighbour.
 _SHRINKAGE = 10.0
 
@@ -42,23 +37,12 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Regressions:
-    """The arrays have one row for each of `neighbours.values`."""
+    """Of some consecutive terms. The last two arrays have a row for each of `neighbours.values`."""
 
+    terms: Ints
     neighbours: Ragged  # of each term, nearest first
     weights: Floats  # one column per recipe
     together: Floats  # how many advertisers bought both the term and the neighbour
-
-
-def fit_weights(market: Market, work: Work | None = None) -> Sparse:
-    """A float32 CSR array whose row t holds the positive weights of the terms that predict t."""
-    count = market.context.term_count
-    wording = market.stems.of_term.transpose(len(market.stems.names))
-    fit = regress(market.context.baskets, wording, count, [Recipe(50, 5)], work or Work())
-    cells = (np.maximum(fit.weights[:, 0], 0), fit.neighbours.values, fit.neighbours.offsets)
-    weights = sparse.csr_array(cells, (count, count))
-    weights.eliminate_zeros()
-    weights.sort_indices()
-    return weights
 
 
 def regress(
@@ -66,12 +50,14 @@ def regress(
     wording: Ragged,
     term_count: int,
     recipes: Sequence[Recipe],
+    use: Callable[[Regressions], Result],
     work: Work,
     neighbours: int = NEIGHBOURS,
-) -> Regressions:
-    """Fit every term by every recipe. The first recipe also decides which terms are near.
+) -> list[Result]:
+    """Fit every term by every recipe, and `use` each shard, so that no weights pile up or travel.
 
-    Each row of `wording` is a set of terms that read alike. All rows are ascending.
+    The first recipe also decides which terms are near. Each row of `wording` is a set of terms that
+    read alike. All rows are ascending.
     """
     rows = Ragged.concatenate([baskets, wording])
     shortest_first = np.argsort(rows.sizes, kind="stable")
@@ -82,9 +68,9 @@ def regress(
     scale = (1 / np.sqrt(squared_norms + _SHRINKAGE)).astype(np.float32)
     budgets = _CELLS_PER_TERM + _CELLS_PER_ROW * columns.sizes
     settings = np.array([(recipe.ridge, recipe.wording) for recipe in recipes], np.float64)
-    shards = ranges(budgets, _CELLS_PER_SHARD) or [range(0)]
+    shards = ranges(budgets, _CELLS_PER_SHARD)
 
-    def fit_range(index: int) -> Regressions:
+    def fit_range(index: int) -> Result:
         first, count = shards[index].start, len(shards[index])
         nearest = np.full((count, neighbours), -1, np.int32)
         _find_neighbours(
@@ -115,14 +101,9 @@ def regress(
             weights,
             together,
         )
-        return Regressions(near, weights, together)
+        return use(Regressions(indices(shards[index]), near, weights, together))
 
-    parts = work.map("weighing terms", fit_range, len(shards))
-    return Regressions(
-        Ragged.concatenate([part.neighbours for part in parts]),
-        np.concatenate([part.weights for part in parts]),
-        np.concatenate([part.together for part in parts]),
-    )
+    return work.map("weighing terms", fit_range, len(shards))
 
 
 @kernel

@@ -77,6 +77,10 @@ class Dialect(ABC):
         self, connection: Connection, table: str, run_id: int, name: str, part: int, data: bytes
     ) -> None: ...
 
+    def read_bytes(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> bytes:
+        """The rows of a query for one column of bytes, joined."""
+        return b"".join(connection.scalars(text(sql), values))
+
     def one_writer(self) -> AbstractContextManager[Any]:
         return nullcontext()
 
@@ -117,6 +121,8 @@ class PostgreSQL(Dialect):
     # The first half of an advisory lock's key, so as not to meet another application's.
     _RUN_LOCKS = zlib.crc32(b"recommender.run") >> 1
     _TURN_LOCKS = zlib.crc32(b"recommender.turn") >> 1
+
+    _COPY_START, _COPY_END = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 
     # Keep-alives on both ends, so that a vanished host frees its locks and its clients.
     _CONNECTION = (
@@ -229,8 +235,20 @@ class PostgreSQL(Dialect):
         # Binary COPY, as psycopg2 would send a parameter as escaped text of several times the size.
         cells = [run_id.to_bytes(4), name.encode(), part.to_bytes(4), data]
         row = len(cells).to_bytes(2) + b"".join(len(cell).to_bytes(4) + cell for cell in cells)
-        stream = io.BytesIO(b"PGCOPY\n\xff\r\n\0" + bytes(8) + row + b"\xff\xff")
+        stream = io.BytesIO(self._COPY_START + row + self._COPY_END)
         _cursor(connection).copy_expert(f"COPY {table} FROM STDIN (FORMAT binary)", stream, 1 << 20)
+
+    def read_bytes(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> bytes:
+        # Binary COPY too: a result would come as hexadecimal text, and take five times as long.
+        cursor, stream = _cursor(connection), io.BytesIO()
+        query = cursor.mogrify(str(text(sql).compile(connection)), values).decode()
+        cursor.copy_expert(f"COPY ({query}) TO STDOUT (FORMAT binary)", stream)
+        rest, parts = stream.getbuffer()[len(self._COPY_START) : -len(self._COPY_END)], []
+        while rest:
+            end = 6 + int.from_bytes(rest[2:6])  # after the count of cells and the cell's length
+            parts.append(rest[6:end])
+            rest = rest[end:]
+        return b"".join(parts)
 
     def execute_often(
         self, connection: Connection, sql: str, values: Mapping[str, Any]

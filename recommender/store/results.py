@@ -1,7 +1,7 @@
 """The rows that belong to a run: its artifacts, and clearing them away."""
 
 from recommender.settings import Kind
-from recommender.store.database import Database, Queries, Transaction
+from recommender.store.database import Database, Transaction
 from recommender.store.kinds import RESULT_TABLES
 
 MODEL = "model"
@@ -21,21 +21,19 @@ def put_artifact(
         transaction.dialect.write_artifact(transaction.connection, table, *cells)
 
 
-def artifact(queries: Queries, run_id: int, name: str, table: str = ARTIFACT) -> bytes:
+def artifact(transaction: Transaction, run_id: int, name: str, table: str = ARTIFACT) -> bytes:
     """Empty where there is none."""
-    return b"".join(
-        queries.column(
-            f"SELECT data FROM {table} WHERE run_id = :id AND name = :name ORDER BY part",
-            id=run_id,
-            name=name,
-        )
-    )
+    sql = f"SELECT data FROM {table} WHERE run_id = :id AND name = :name ORDER BY part"
+    return transaction.dialect.read_bytes(transaction.connection, sql, {"id": run_id, "name": name})
 
 
-def published_model(queries: Queries) -> tuple[int, bytes] | None:
+def published_model(database: Database) -> tuple[int, bytes] | None:
     """The published run's id and its packed ranker."""
-    rows = queries.rows("SELECT run_id, data FROM ranking_model ORDER BY part")
-    return (rows[0][0], b"".join(row[1] for row in rows)) if rows else None
+    with database.snapshot() as transaction:
+        run_id = transaction.value("SELECT run_id FROM ranking_model WHERE part = 0")
+        sql = "SELECT data FROM ranking_model ORDER BY part"
+        data = transaction.dialect.read_bytes(transaction.connection, sql, {})
+    return (run_id, data) if data else None
 
 
 def clear(transaction: Transaction, run_id: int, kind: Kind, sparing: str = "") -> None:

@@ -8,8 +8,9 @@ from recommender.numeric.arrays import Ragged
 from recommender.numeric.packing import pack
 from recommender.numeric.work import Work
 from recommender.ranking import weights
+from recommender.ranking.quorums import count_quorums
 from recommender.ranking.staples import RIDGES, STAPLES, Staples
-from recommender.ranking.weights import Recipe, fit_weights, regress
+from recommender.ranking.weights import Recipe, Regressions, regress
 from tests.ranking.markets import market_of
 
 RECIPES = [Recipe(7, 2), Recipe(0.5, 0)]
@@ -17,7 +18,11 @@ RECIPES = [Recipe(7, 2), Recipe(0.5, 0)]
 
 def fitted(bought, wording, neighbours=weights.NEIGHBOURS, threads=1):
     rows = Ragged.from_matrix(bought), Ragged.from_matrix(wording)
-    return regress(*rows, bought.shape[1], RECIPES, Work(threads), neighbours)
+    parts = regress(*rows, bought.shape[1], RECIPES, lambda fit: fit, Work(threads), neighbours)
+    terms, near, *figures = zip(*(vars(part).values() for part in parts), strict=True)
+    return Regressions(
+        np.concatenate(terms), Ragged.concatenate(near), *map(np.concatenate, figures)
+    )
 
 
 def ridge(gram, near, term, penalty):
@@ -67,20 +72,22 @@ def test_shards_and_threads_change_nothing(monkeypatch):
 def test_a_term_is_predicted_by_its_companion_and_an_idea_by_its_stems():
     baskets = [["red tent", "camp stove"]] * 20 + [["red tent", "map"], ["blue kayak", "map"]]
     market = market_of(baskets, ideas=["blue kayaks", "zither"])
-    table = fit_weights(market)
-    assert table.dtype == np.float32 and table.format == "csr" and (table.data > 0).all()
+    wording = market.stems.of_term.transpose(len(market.stems.names))
+    rows = market.context.baskets, wording, len(market.terms)
+    [fit] = regress(*rows, [Recipe(50, 5)], lambda fit: fit, Work())
+    table = np.zeros((len(market.terms),) * 2)
+    table[fit.neighbours.rows, fit.neighbours.values] = fit.weights[:, 0]
     assert not table.diagonal().any()
-    rows = dict(zip(market.terms, table.toarray(), strict=True))
+    rows = dict(zip(market.terms, table, strict=True))
     assert market.terms[rows["camp stove"].argmax()] == "red tent"
     assert market.terms[rows["blue kayaks"].argmax()] == "blue kayak"
     assert not rows["zither"].any()
 
 
 @pytest.mark.parametrize("baskets", [[], [[]], [["a"]], [["a"], ["b"]], [["+"], ["-"]]])
-def test_unrelated_terms_get_no_weights(baskets):
+def test_unrelated_terms_get_no_quorums(baskets):
     market = market_of(baskets)
-    table = fit_weights(market)
-    assert table.shape == (len(market.terms),) * 2 and table.nnz == 0
+    assert count_quorums(market, Work()).antecedents.to_lists() == [[]] * len(market.terms)
 
 
 def test_staples_score_as_ease_over_the_most_bought_terms():
