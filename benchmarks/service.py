@@ -178,8 +178,10 @@ def _scale_out(service, method):
     service.queued({**settings, "ranking.depth": 1})  # warms both
 
     def measured(meanwhile=lambda: None):
-        until(lambda: not service.database.value("SELECT 1 FROM artifact WHERE name <> 'model'"))
-        time.sleep(5)  # the vacuum after the last run
+        # A worker holds its lock until it has pruned old runs, and cannot join before.
+        is_busy = "SELECT 1 FROM pg_locks WHERE locktype = 'advisory'"
+        until(lambda: not service.database.value(is_busy), 600, pause=0.5)
+        time.sleep(random.uniform(2, 3))  # so that the workers' sweeps fall anywhere
         start = time.perf_counter()
         request = service.client.recompute(settings=settings, queue=True)
         meanwhile()

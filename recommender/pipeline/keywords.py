@@ -1,7 +1,6 @@
 """A keywords run: from a snapshot of the inputs to every result table."""
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 import polars as pl
@@ -20,7 +19,7 @@ from recommender.pipeline.job import Job
 from recommender.pipeline.keyword_snapshot import KeywordSnapshot, read_snapshot
 from recommender.pipeline.ranked_lists import RankedLists
 from recommender.pipeline.sharing import Tables
-from recommender.ranking.ranker import fit_ranker
+from recommender.ranking.ranker import Ranker, fit_ranker
 from recommender.ranking.reasons import quorum_lists
 from recommender.settings import chosen
 from recommender.store.results import MODEL
@@ -43,13 +42,14 @@ def compute(job: Job) -> None:
     # The stages that can refuse a threshold come first.
     concepts = job.side_stage("concepts", lambda: _concepts(job, snapshot))
     basis = job.side_stage("rules", lambda: _rules(job, snapshot))
-    market = cache(lambda: snapshot.market(language, stems()))
-    job.side_stage("metarules", lambda: _metarules(job, snapshot, market()))
+    market = snapshot.market(language, stems())
+    # Before the last stages, so that other workers have those to do while one writes the lists:
+    # two that fill one index slow each other down.
+    _ranking(job, snapshot, market, basis)
+    job.side_stage("metarules", lambda: _metarules(job, snapshot, market))
     wanted = job.settings.concepts
     band = None if wanted.min_advertisers == wanted.min_terms == "auto" else concepts()
-    job.side_stage("sectors", lambda: _sectors(job, snapshot, market(), band))
-    with job.stage("ranking"):
-        _ranking(job, snapshot, market(), basis())
+    job.side_stage("sectors", lambda: _sectors(job, snapshot, market, band))
 
 
 def largest_first(concepts: Concepts) -> Ints:
@@ -189,11 +189,25 @@ def _sectors(job: Job, snapshot: KeywordSnapshot, market: Market, band: Concepts
     job.counts["sectors"] = len(sectors)
 
 
-def _ranking(job: Job, snapshot: KeywordSnapshot, market: Market, basis: Basis) -> None:
+def _ranking(
+    job: Job, snapshot: KeywordSnapshot, market: Market, basis: Callable[[], Basis]
+) -> None:
     wanted = job.settings.ranking
-    ranker = fit_ranker(market, basis, method=wanted.method, sources=wanted.sources, work=job)
-    job.notes += ranker.notes
-    job.thresholds.update({"ranking.method": ranker.method, **ranker.thresholds})
+    with job.stage("ranking"):
+        ranker = fit_ranker(market, basis, method=wanted.method, sources=wanted.sources, work=job)
+        job.notes += ranker.notes
+        job.thresholds.update({"ranking.method": ranker.method, **ranker.thresholds})
+    job.side_stage("lists", lambda: _lists(job, snapshot, ranker))
+    job.side_stage("model", lambda: _model(job, snapshot, ranker))
+
+
+def _lists(job: Job, snapshot: KeywordSnapshot, ranker: Ranker) -> None:
+    ranked = RankedLists(ranker, snapshot, chosen(job.settings.ranking.depth))
+    written = job.write("Ranking terms", ranked.tables, len(ranked.spans))
+    job.counts["recommendations"] = written["recommendation"]
+
+
+def _model(job: Job, snapshot: KeywordSnapshot, ranker: Ranker) -> None:
     antecedents = ranker.book.quorums.antecedents
     targets = np.flatnonzero(antecedents.sizes)
 
@@ -207,12 +221,5 @@ def _ranking(job: Job, snapshot: KeywordSnapshot, market: Market, basis: Basis) 
             }
         )
 
-    # One worker stores the model while the others go on. The finest shards come last.
-    model = job.begin(
-        "model", lambda: job.write("Storing the model", lambda _shard: {MODEL: pack(ranker)})
-    )
     _write(job, "Storing quorums", "quorum", 2 * antecedents.sizes[targets], quorum_rows)
-    ranked = RankedLists(ranker, snapshot, chosen(wanted.depth))
-    written = job.write("Ranking terms", ranked.tables, len(ranked.spans))
-    model()
-    job.counts["recommendations"] = written["recommendation"]
+    job.write("Storing the model", lambda _shard: {MODEL: pack(ranker)})

@@ -154,13 +154,16 @@ class Ranker:
 
 def fit_ranker(
     market: Market,
-    basis: Basis | None,
+    basis: Basis | Callable[[], Basis] | None,
     *,
     method: str = "confidence",
     sources: Sequence[str] = SOURCES,
     work: Work | None = None,
 ) -> Ranker:
-    """With the basis as the only source, this is the ranking of Ignatov and Kuznetsov."""
+    """With the basis as the only source, this is the ranking of Ignatov and Kuznetsov.
+
+    A basis that another worker is still mining is given as a function, which is called late.
+    """
     if method not in METHODS:
         raise SettingsError(f"{method!r} is no ranking method. Choose {' or '.join(METHODS)}.")
     if not sources or not set(sources) <= set(SOURCES):
@@ -188,11 +191,12 @@ def fit_ranker(
     tuned: Callable[[], Ints] = lowest_floors
     if learned is None and used != ("basis",):
         tuned = work.begin("floors", lambda: tune_floors(sample, fit_inner, work))
+    quorums, floors = quorums_of(sample), tuned()
+    basis = basis() if callable(basis) else basis
     if basis is not None and "basis" in used:
         limit = max(RULE_BUDGET // max(len(basis.generators), 1), _LEAST_RULES_PER_GENERATOR)
         limit = context.term_count if used == ("basis",) else limit
         parts.append(from_basis(basis, context.term_count, limit, work))
-    quorums, floors = quorums_of(sample), tuned()
     parts += _one_term_rules(context, relations, used, floors if learned is None else None, work)
     book = RuleBook.of(parts, quorums.of_terms(context.buyers.sizes >= floors[QUORUM]), context)
     if basis is not None:

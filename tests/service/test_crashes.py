@@ -10,7 +10,10 @@ from recommender.pipeline import broker
 from tests.servers import until
 from tests.service.deployment import PATIENCE
 
-STAGES = ["reading", "concepts", "rules", "metarules", "sectors", "ranking", "publishing"]
+STAGES = [
+    *("reading", "concepts", "rules", "ranking", "lists", "model", "metarules", "sectors"),
+    "publishing",
+]
 
 
 def check_published(service, request, lists, attempts):

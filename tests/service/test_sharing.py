@@ -69,14 +69,14 @@ def test_two_workers_split_the_shards(service, inline):
 
 def test_a_worker_passes_over_a_stage_that_another_has_begun(service, inline):
     service.workers(1, SHARING)
-    request, _lists, first = service.held_run("metarules")
+    request, _lists, first = service.held_run("lists")
     earlier = len(taken(service))
     service.workers(2, SHARING)
     service.held(2)  # the second comes back to that stage when it has done the later ones
     pids, shards = zip(*taken(service)[earlier:], strict=True)
     assert first not in pids
-    assert shards[0].startswith("sectors")
-    assert shards[-1].startswith("Ranking terms")
+    assert shards[0].startswith("model")
+    assert shards[-1].startswith("sectors")
     assert finish(service, request) == inline
     assert [*request.runs[0].stage_seconds, "publishing"] == STAGES
 
