@@ -18,6 +18,7 @@ from tests.servers import Postgres, environment
 
 SEED = secrets.randbelow(2**31)
 DATABASES = ("SQLite", "PostgreSQL")
+NETWORK = {"advertisers": 100_000, "terms": 300_000, "purchases": 5_000_000, "skewed": True}
 
 # The command, which says its own peak memory as it exits.
 _COMMAND = """

@@ -10,12 +10,11 @@ import polars as pl
 
 from benchmarks.datasets import DATA
 from benchmarks.measure import table
-from benchmarks.product import DATABASES, SEED, bare_driver, bench, median_seconds, quoted
+from benchmarks.product import DATABASES, NETWORK, SEED, bare_driver, bench, median_seconds, quoted
 from recommender import Client
 
 COMMAND = ["Command", "Database", "Seconds", "Peak MB"]
 LOOKUP = ["Top 10", "Database", "Median ms"]
-NETWORK = {"advertisers": 100_000, "terms": 300_000, "purchases": 5_000_000, "skewed": True}
 LEARNED = "recompute --set ranking.method=learned"
 
 

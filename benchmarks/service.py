@@ -1,6 +1,6 @@
 """The service on real PostgreSQL, Redis and workers, with synthetic markets.
 
-python -m benchmarks.service [--full] [--advertisers N] [PART...]
+python -m benchmarks.service [PART...] [--full] [--markets NAME...]
 """
 
 import argparse
@@ -17,7 +17,8 @@ from contextlib import ExitStack, closing, contextmanager
 import numpy as np
 import psutil
 
-from benchmarks.measure import table, timed
+from benchmarks.measure import table
+from benchmarks.product import NETWORK
 from recommender import Client
 from recommender.errors import RecommenderError
 from recommender.pipeline.demo_data import market_inputs
@@ -35,22 +36,26 @@ VIEWS = [
 ]
 # Without their consequents, which take quadratic space when spelt out.
 VIEWS += ["(SELECT metarule_id, kind, antecedent, support, confidence FROM metarules)"]
-LARGE = {"confidence": 100_000, "learned": 40_000}  # advertisers
+LARGE = {
+    "network": ("confidence", NETWORK),
+    "sparse": ("confidence", {"advertisers": 100_000}),
+    "learned": ("learned", {"advertisers": 40_000}),
+}
 
 
 class Service:
     """A fresh database with a fresh market in it."""
 
-    def __init__(self, stack, advertisers):
+    def __init__(self, stack, size):
         self._stack = stack
         self._folder = stack.enter_context(tempfile.TemporaryDirectory())
         self.url = stack.enter_context(Postgres(durable=True)).new_database()
         self._broker = stack.enter_context(Redis()).url
         self.client = stack.enter_context(Client(self.url, settings={"broker_url": self._broker}))
         self.database = stack.enter_context(closing(Database(self.url)))
-        purchases, *_ = market_inputs(advertisers=advertisers, seed=random.randrange(1 << 30))
+        purchases, *_ = market_inputs(**size, seed=random.randrange(1 << 30))
         self.client.load_purchases(purchases)
-        self.advertisers = advertisers
+        self.purchases = purchases.height
 
     def worker(self, core=None):
         variables = {"RECOMMENDER_DATABASE_URL": self.url, "RECOMMENDER_BROKER_URL": self._broker}
@@ -71,9 +76,9 @@ class Service:
 
 
 @contextmanager
-def service_of(advertisers):
+def service_of(**size):
     with ExitStack() as stack:
-        yield Service(stack, advertisers)
+        yield Service(stack, size)
 
 
 def overhead(_options):
@@ -84,7 +89,7 @@ def overhead(_options):
         # An inline call also prunes before it returns, which waiting for a worker leaves out.
         return (time.time() if queue else run.finished_at.timestamp()) - start
 
-    with service_of(400) as service:
+    with service_of(advertisers=400) as service:
         service.worker()
         _warming, *rounds = [(seconds(False), seconds(True)) for _ in range(6)]
     inline, queued = map(statistics.median, zip(*rounds, strict=True))
@@ -142,7 +147,7 @@ def reading(options):
             failures = counts["error"], counts["empty"]
             yield clients, span, len(published), *failures, len(times) / span, *tails
 
-    with service_of(5_000) as service:
+    with service_of(advertisers=5_000) as service:
         service.worker()
         service.queued(QUICK)
         header = ["Clients", "Seconds", "Publishes", "Errors", "Empty lists", "Lookups/s"]
@@ -163,7 +168,7 @@ def growth(_options):
                 size = service.database.value("SELECT pg_database_size(current_database())")
                 yield count, *(one.memory_info().rss / 2**20 for one in both), size / 2**20
 
-    with service_of(400) as service:
+    with service_of(advertisers=400) as service:
         table(
             "Fifty runs, 400 advertisers (target: flat)",
             ["Runs", "Worker, MB", "Its child, MB", "Database, MB"],
@@ -175,7 +180,8 @@ def _scale_out(service, method):
     settings, cores = {"ranking.method": method}, sorted(os.sched_getaffinity(0))
     service.worker(cores[0])
     spare = service.worker(cores[1])
-    service.queued({**settings, "ranking.depth": 1})  # warms both
+    for _ in range(2):  # warms both workers, and brings the tables to their lasting size
+        service.queued(settings)
 
     def measured(meanwhile=lambda: None):
         # A worker holds its lock until it has pruned old runs, and cannot join before.
@@ -195,21 +201,27 @@ def _scale_out(service, method):
     two, of_two = measured()
     killed, of_killed = measured(kill_midway)
     one, of_one = measured()
-    inline, _run = timed(lambda: service.client.recompute(settings=settings))
-    is_same = of_one == of_two == of_killed == service.digest()
-    return method, service.advertisers, one, two, one / two, killed, inline, str(is_same)
+    return (
+        method,
+        service.purchases,
+        one,
+        two,
+        one / two,
+        killed,
+        str(of_one == of_two == of_killed),
+    )
 
 
 def scale_out(options):
     def rows():
-        for method in options.methods:
-            with service_of(options.advertisers or LARGE[method]) as service:
+        for method, size in map(LARGE.get, options.markets):
+            with service_of(**size) as service:
                 yield _scale_out(service, method)
 
-    header = ["Ranking", "Advertisers", "One, s", "Two, s", "Speed-up", "Two, one killed midway, s"]
+    header = ["Ranking", "Purchases", "One, s", "Two, s", "Speed-up", "Two, one killed midway, s"]
     table(
         "Single-core workers on a large run (target: 1.7 ×)",
-        [*header, "Inline on all cores, s", "Identical results"],
+        [*header, "Identical results"],
         rows(),
     )
 
@@ -220,8 +232,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--full", action="store_true")
-    parser.add_argument("--advertisers", type=int, help="the size of the large runs")
-    parser.add_argument("--methods", nargs="+", choices=LARGE, default=list(LARGE))
+    parser.add_argument("--markets", nargs="+", choices=LARGE, default=list(LARGE))
     options = parser.parse_args()
     for part in [parts[name] for name in options.parts] or quick + slow * options.full:
         part(options)

@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from recommender import Client
 from recommender.cli.main import main
-from recommender.cli.output import bar
+from recommender.cli.progress import bar
 from recommender.store.database import Database
 from tests.servers import Postgres
 

@@ -6,7 +6,7 @@ import dataclasses
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property, lru_cache
 from typing import Any, TypeVar
 
@@ -22,6 +22,12 @@ Record = TypeVar("Record")
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def microseconds(time: datetime) -> int:
+    """A time as events store it. One without a zone is in UTC."""
+    zoned = time if time.tzinfo else time.replace(tzinfo=UTC)
+    return (zoned - datetime.fromtimestamp(0, UTC)) // timedelta(microseconds=1)
 
 
 def dialect_of(url: str, patience: float = 600) -> Dialect:

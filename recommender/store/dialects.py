@@ -264,9 +264,9 @@ class PostgreSQL(Dialect):
         return connection.exec_driver_sql(prepared[sql], dict(values))
 
     def tidy(self, connection: Connection, tables: list[str]) -> None:
-        # Truncating the files would take a lock that stalls readers.
-        options = "ANALYZE, SKIP_LOCKED, TRUNCATE false"
-        connection.exec_driver_sql(f"VACUUM ({options}) {', '.join(tables)}")
+        # Truncating the files would take a lock that stalls readers. A table that autovacuum holds
+        # is not skipped: that gives way, and would be too slow to make room for the next run.
+        connection.exec_driver_sql(f"VACUUM (ANALYZE, TRUNCATE false) {', '.join(tables)}")
 
 
 class SQLite(Dialect):

@@ -47,13 +47,14 @@ def prune(database: Database, kind: Kind, keep: int) -> None:
     skip_locked = database.dialect.for_update_skip_locked
     with database.write() as transaction:
         # One statement, so that a run being published now is seen as running or as published.
-        for run_id, is_published, is_previous in transaction.rows(
+        finished = transaction.rows(
             f"""SELECT id, id = (SELECT published_run_id FROM kind WHERE name = :kind),
                 id = (SELECT previous_run_id FROM kind WHERE name = :kind)
             FROM run WHERE kind = :kind AND has_rows AND state NOT IN ('queued', 'running')
             {skip_locked}""",
             kind=kind,
-        ):
+        )
+        for run_id, is_published, is_previous in finished:
             if is_published:
                 transaction.execute("DELETE FROM scratch WHERE run_id = :id", id=run_id)
                 transaction.execute(
@@ -73,4 +74,5 @@ def prune(database: Database, kind: Kind, keep: int) -> None:
             kind=kind,
             keep=keep,
         )
-    database.tidy([*RESULT_TABLES[kind], "run"])
+    if finished:  # or else another worker is at it
+        database.tidy([*RESULT_TABLES[kind], "run"])

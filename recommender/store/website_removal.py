@@ -3,20 +3,14 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 from recommender.errors import NotFoundError
 from recommender.store import kinds
-from recommender.store.database import Database, Transaction
+from recommender.store.database import Database, Transaction, microseconds
 from recommender.store.dialects import SQLite
 
 log = logging.getLogger("recommender")
-
-
-def microseconds(time: datetime) -> int:
-    """A time as events store it. One without a zone is in UTC."""
-    zoned = time if time.tzinfo else time.replace(tzinfo=UTC)
-    return (zoned - datetime.fromtimestamp(0, UTC)) // timedelta(microseconds=1)
 
 
 @contextmanager

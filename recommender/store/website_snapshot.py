@@ -6,9 +6,8 @@ from datetime import datetime
 import polars as pl
 
 from recommender.store import bulk
-from recommender.store.database import Transaction
+from recommender.store.database import Transaction, microseconds
 from recommender.store.website_lookups import require_campaign
-from recommender.store.website_removal import microseconds
 
 _METRICS = {"impressions": pl.Int64, "clicks": pl.Int64, "revenue": pl.Float64}
 
