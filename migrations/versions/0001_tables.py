@@ -48,7 +48,7 @@ CREATE TABLE run (
 -- One run of a kind at a time, so an older snapshot cannot be published over a newer one.
 CREATE UNIQUE INDEX run_one_running ON run (kind) WHERE state = 'running';
 
--- The model that ranks new baskets; and while a run is shared, its snapshot and written shards.
+-- The model that ranks new baskets.
 CREATE TABLE artifact (
     run_id integer NOT NULL,
     name text NOT NULL,
@@ -56,7 +56,7 @@ CREATE TABLE artifact (
     data {bytes} NOT NULL,
     PRIMARY KEY (run_id, name, part)
 );
--- The results that the workers of a shared run pass to each other.
+-- The snapshot of a shared run, and the results that its workers pass to each other.
 CREATE {unlogged} TABLE scratch (
     run_id integer NOT NULL,
     name text NOT NULL,

@@ -16,6 +16,7 @@ from recommender.settings import Settings, chosen
 from recommender.store import kinds, results, runs
 from recommender.store.database import Database, Transaction
 from recommender.store.dialects import PostgreSQL
+from recommender.store.results import SCRATCH
 
 _HEARTBEAT_SECONDS = 0.5
 # Another version may split and compute shards otherwise, so it must not mix its own in.
@@ -51,6 +52,7 @@ class Job(Work):
         self._side_stages: list[Callable[[], Any]] = []
         self._sharing: Sharing | None = None
         self._show = progress
+        self._stage: str | None = None
         self._position: dict[str, Any] = {}
 
     @property
@@ -98,12 +100,15 @@ class Job(Work):
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
-        self._position = {"stage": name}
+        start, outer = time.perf_counter(), self._stage
+        self._stage, self._position = name, {"stage": name}
         self._report(name, 0, 0)
         self._beat()
         self.check()
         yield
+        self._stage = outer
+        if outer:  # it was joined from a stage that needs its result
+            self._position = {"stage": outer}
         self._stage_seconds[name] = round(time.perf_counter() - start, 3)
 
     def side_stage(self, name: str, compute: Callable[[], Result]) -> Callable[[], Result]:
@@ -125,12 +130,19 @@ class Job(Work):
             self.notes = list(dict.fromkeys([*outcome["notes"], *self.notes]))
             return result
 
-        self._side_stages.append(finished)
+        if self._sharing:
+            self._side_stages.append(finished)
         return finished
 
-    def finish_side_stages(self) -> None:
-        for finished in self._side_stages:
-            finished()
+    @contextmanager
+    def side_stages(self) -> Iterator[None]:
+        """At the end, see through those that other workers have begun."""
+        try:
+            yield
+            for finished in self._side_stages:
+                finished()
+        finally:
+            self._side_stages.clear()  # a cycle, which would keep the run's data in an idle worker
 
     def snapshot(self, read: Callable[[Transaction], SomeSnapshot]) -> SomeSnapshot:
         """The inputs as of one moment. A large one is stored, for other workers to join in."""
@@ -139,7 +151,7 @@ class Job(Work):
         if self.attempt.is_shared:
             self._sharing = sharing
             with self._transaction() as transaction:
-                packed = results.artifact(transaction, run_id, _SNAPSHOT)
+                packed = results.artifact(transaction, run_id, _SNAPSHOT, SCRATCH)
             if not packed:
                 raise RunError("Another version of the program started this run. Recompute.")
             stored: SomeSnapshot = unpack(packed)
@@ -156,8 +168,9 @@ class Job(Work):
                 results.clear(transaction, run_id, kind)
             if is_shared:
                 self._sharing = sharing
-                results.put_artifact(transaction, run_id, _SNAPSHOT, pack(snapshot))
-            runs.update(transaction, self.attempt, revision=revision, is_shared=is_shared)
+                results.put_artifact(transaction, run_id, _SNAPSHOT, pack(snapshot), SCRATCH)
+                runs.share(transaction, self.attempt)
+            runs.update(transaction, self.attempt, revision=revision)
         return snapshot
 
     def begin(self, step: str, task: Callable[[], Result]) -> Callable[[], Result]:
@@ -168,7 +181,7 @@ class Job(Work):
     def map(self, step: str, shard: Callable[[int], Result], count: int) -> list[Result]:
         if not self._sharing or self.inside_shard:
             return self.map_here(step, shard, count)
-        return self._sharing.split(step, lambda index: (shard(index), {}), count, results.SCRATCH)
+        return self._sharing.split(step, lambda index: (shard(index), {}), count)
 
     def write(self, step: str, shard: Callable[[int], Tables], count: int = 1) -> Counter[str]:
         """Store each shard's rows under this run, exactly once. Returns the rows per table."""
@@ -183,8 +196,8 @@ class Job(Work):
                 store(transaction, self.attempt.run_id, tables)
             return sizes
 
-        if self._sharing:  # the record of a written shard must last as long as its rows do
-            written = self._sharing.split(step, counted, count, results.ARTIFACT)
+        if self._sharing:
+            written = self._sharing.split(step, counted, count)
         else:
             written = self.map_here(step, alone, count)
         return sum(map(Counter, written), Counter())

@@ -1,6 +1,7 @@
 """A keywords run: from a snapshot of the inputs to every result table."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -42,10 +43,14 @@ def compute(job: Job) -> None:
     # The stages that can refuse a threshold come first.
     concepts = job.side_stage("concepts", lambda: _concepts(job, snapshot))
     basis = job.side_stage("rules", lambda: _rules(job, snapshot))
-    market = snapshot.market(language, stems())
+    with job.stage("ranking"):
+        market = snapshot.market(language, stems())
+        ranker = _ranker(job, market, basis)
     # Before the last stages, so that other workers have those to do while one writes the lists:
     # two that fill one index slow each other down.
-    _ranking(job, snapshot, market, basis)
+    job.side_stage("lists", partial(_lists, job, snapshot, ranker))
+    job.side_stage("model", partial(_model, job, snapshot, ranker))
+    del ranker, basis
     job.side_stage("metarules", lambda: _metarules(job, snapshot, market))
     wanted = job.settings.concepts
     band = None if wanted.min_advertisers == wanted.min_terms == "auto" else concepts()
@@ -189,16 +194,12 @@ def _sectors(job: Job, snapshot: KeywordSnapshot, market: Market, band: Concepts
     job.counts["sectors"] = len(sectors)
 
 
-def _ranking(
-    job: Job, snapshot: KeywordSnapshot, market: Market, basis: Callable[[], Basis]
-) -> None:
+def _ranker(job: Job, market: Market, basis: Callable[[], Basis]) -> Ranker:
     wanted = job.settings.ranking
-    with job.stage("ranking"):
-        ranker = fit_ranker(market, basis, method=wanted.method, sources=wanted.sources, work=job)
-        job.notes += ranker.notes
-        job.thresholds.update({"ranking.method": ranker.method, **ranker.thresholds})
-    job.side_stage("lists", lambda: _lists(job, snapshot, ranker))
-    job.side_stage("model", lambda: _model(job, snapshot, ranker))
+    ranker = fit_ranker(market, basis, method=wanted.method, sources=wanted.sources, work=job)
+    job.notes += ranker.notes
+    job.thresholds.update({"ranking.method": ranker.method, **ranker.thresholds})
+    return ranker
 
 
 def _lists(job: Job, snapshot: KeywordSnapshot, ranker: Ranker) -> None:

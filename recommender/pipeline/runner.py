@@ -64,19 +64,20 @@ def _perform(job: Job) -> None:
         # Each kind of run is a module beside this one, with a function `compute(job)`.
         compute = importlib.import_module(f"recommender.pipeline.{attempt.kind}").compute
         with job.beating(), numeric_work():
-            compute(job)
-            job.finish_side_stages()
+            with job.side_stages():
+                compute(job)
             with job.stage("publishing"):
                 _publish(job)
     except Exception as error:
         _stop(job, job.lost or error)
-    # The results are out, so trouble here is no failure of the run; the next one prunes again.
-    _prune(job)
+    else:
+        _prune(job, has_published=True)
 
 
-def _prune(job: Job) -> None:
+def _prune(job: Job, has_published: bool = False) -> None:
+    """Trouble here is no failure of the run, and the next one prunes again."""
     try:
-        results.prune(job.database, job.attempt.kind, job.settings.runs.keep)
+        results.prune(job.database, job.attempt.kind, job.settings.runs.keep, has_published)
     except RecommenderError as error:
         log.warning("Old runs were not pruned. %s", error)
 
@@ -101,7 +102,8 @@ def _stop(job: Job, error: Exception) -> None:
         raise error  # the run is retried once the database is back
     if isinstance(error, CancelledError):
         state = runs.get(job.database, run_id).state
-        if state == "succeeded":  # by another worker
+        if state == "succeeded":  # by another worker, which cannot prune what this one held
+            _prune(job)
             return
         error = CancelledError(
             f"Run {run_id} was {'cancelled' if state == 'cancelled' else 'interrupted'}."

@@ -11,6 +11,7 @@ from recommender.numeric.packing import pack, unpack
 from recommender.numeric.work import Result, Work
 from recommender.store import bulk, results, runs
 from recommender.store.database import Database, Transaction
+from recommender.store.results import SCRATCH
 
 Tables = Mapping[str, pl.DataFrame | bytes]  # rows by table, or an artifact by name
 
@@ -46,11 +47,13 @@ class Sharing:
 
     def begin(self, step: str, task: Callable[[], Result]) -> Callable[[], Result]:
         name, run_id = self._name(step), self._attempt.run_id
+        undone = [task]  # emptied with the result, to let go of all that the task holds
 
         @cache
         def result() -> Result:
+            task = undone.pop()
             with self._database.snapshot() as transaction:
-                stored = results.artifact(transaction, run_id, name, results.SCRATCH)
+                stored = results.artifact(transaction, run_id, name, SCRATCH)
             if stored:
                 known: Result = unpack(stored)
                 return known
@@ -59,32 +62,35 @@ class Sharing:
                 computed = task()
             finally:
                 self._task = outer
-            self._offer(name, pack(computed))
+            self._offer(name, computed)
             return computed
 
-        if self._offer(f"{name} is begun", b"yes"):
+        if self._offer(f"{name} is begun in attempt {self._attempt.number}", True):
             result()
         return result
 
-    def _offer(self, name: str, data: bytes) -> bool:
-        """Store something unless another worker was first."""
+    def _offer(self, name: str, value: object) -> bool:
+        """Store a value unless another worker was first."""
         run_id = self._attempt.run_id
         with self._database.write() as transaction:
-            if not self._claim(transaction, name) or results.artifact(
-                transaction, run_id, name, results.SCRATCH
-            ):
+            if not self._claim(transaction, name) or results.in_scratch(transaction, run_id, name):
                 return False
             runs.hold(transaction, self._attempt)
-            results.put_artifact(transaction, run_id, name, data, results.SCRATCH)
+            self._keep(transaction, name, value)
         return True
+
+    def _keep(self, transaction: Transaction, name: str, value: object) -> None:
+        # A crash that loses this commit empties `scratch` too, and the run starts again.
+        transaction.dialect.commit_lazily(transaction.connection)
+        results.put_artifact(transaction, self._attempt.run_id, name, pack(value), SCRATCH)
 
     def _claim(self, transaction: Transaction, name: str) -> bool:
         return transaction.try_lock(f"{self._attempt.run_id} {self._attempt.number} {name}")
 
     def split(
-        self, step: str, shard: Callable[[int], tuple[Result, Tables]], count: int, table: str
+        self, step: str, shard: Callable[[int], tuple[Result, Tables]], count: int
     ) -> list[Result]:
-        """A shard is claimed, computed, written and recorded in `table` in one transaction, so
+        """A shard is claimed, computed, written and recorded in one transaction, so
         the shard of a worker that dies is simply free again."""
         run_id, prefix = self._attempt.run_id, f"{self._name(step)} of {count}"
         done: dict[int, Result] = {}
@@ -93,14 +99,14 @@ class Sharing:
             name = f"{prefix}: {index}"
             with self._database.write() as transaction:
                 is_mine = self._claim(transaction, name)
-                if stored := results.artifact(transaction, run_id, name, table):
+                if stored := results.artifact(transaction, run_id, name, SCRATCH):
                     done[index] = unpack(stored)
                 elif is_mine:
                     runs.hold(transaction, self._attempt)  # only now: it makes the commit a write
                     result, tables = shard(index)
                     self._work.check()
                     store(transaction, run_id, tables)
-                    results.put_artifact(transaction, run_id, name, pack(result), table)
+                    self._keep(transaction, name, result)
                     done[index] = result
 
         self._work.map_here(step, take, count)

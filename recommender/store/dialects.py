@@ -88,7 +88,7 @@ class Dialect(ABC):
         """Wait for every other transaction that has called this. SQLite's writers always do."""
 
     def commit_lazily(self, connection: Connection) -> None:  # noqa: B027
-        """Do not wait for the disk. Never for rows: a run can outlive the crash that loses them."""
+        """Do not wait for the disk. Any later commit that does wait makes this one last too."""
 
     def try_lock(self, connection: Connection, name: str) -> bool:
         """Take a named lock until the transaction ends, unless someone has it."""
@@ -265,7 +265,7 @@ class PostgreSQL(Dialect):
 
     def tidy(self, connection: Connection, tables: list[str]) -> None:
         # Truncating the files would take a lock that stalls readers. A table that autovacuum holds
-        # is not skipped: that gives way, and would be too slow to make room for the next run.
+        # is not skipped: it gives way as a rule, and is too slow to make room for the next run.
         connection.exec_driver_sql(f"VACUUM (ANALYZE, TRUNCATE false) {', '.join(tables)}")
 
 

@@ -5,7 +5,7 @@ from recommender.store.database import Database, Transaction
 from recommender.store.kinds import RESULT_TABLES
 
 MODEL = "model"
-# Two tables of one shape. A crash empties the second, which is for what can be computed again.
+# Two tables of one shape. A crash empties the second, which holds what workers share.
 ARTIFACT, SCRATCH = "artifact", "scratch"
 # Well under either database's limit on one value, and little to hold twice while it is sent.
 _PART_BYTES = 16 << 20
@@ -14,8 +14,6 @@ _PART_BYTES = 16 << 20
 def put_artifact(
     transaction: Transaction, run_id: int, name: str, data: bytes, table: str = ARTIFACT
 ) -> None:
-    if table == SCRATCH:
-        transaction.dialect.commit_lazily(transaction.connection)
     for part, start in enumerate(range(0, len(data), _PART_BYTES)):
         cells = (run_id, name, part, data[start : start + _PART_BYTES])
         transaction.dialect.write_artifact(transaction.connection, table, *cells)
@@ -27,6 +25,11 @@ def artifact(transaction: Transaction, run_id: int, name: str, table: str = ARTI
     return transaction.dialect.read_bytes(transaction.connection, sql, {"id": run_id, "name": name})
 
 
+def in_scratch(transaction: Transaction, run_id: int, name: str) -> bool:
+    sql = "SELECT 1 FROM scratch WHERE run_id = :id AND name = :name AND part = 0"
+    return bool(transaction.value(sql, id=run_id, name=name))
+
+
 def published_model(database: Database) -> tuple[int, bytes] | None:
     """The published run's id and its packed ranker."""
     with database.snapshot() as transaction:
@@ -36,15 +39,18 @@ def published_model(database: Database) -> tuple[int, bytes] | None:
     return (run_id, data) if data else None
 
 
-def clear(transaction: Transaction, run_id: int, kind: Kind, sparing: str = "") -> None:
-    for table in RESULT_TABLES[kind]:
-        if table != sparing:
-            transaction.execute(f"DELETE FROM {table} WHERE run_id = :id", id=run_id)
+def clear(transaction: Transaction, run_id: int, kind: Kind, sparing: str = "") -> int:
+    """Returns the number of rows deleted."""
+    return sum(
+        transaction.execute(f"DELETE FROM {table} WHERE run_id = :id", id=run_id)
+        for table in RESULT_TABLES[kind]
+        if table != sparing
+    )
 
 
-def prune(database: Database, kind: Kind, keep: int) -> None:
+def prune(database: Database, kind: Kind, keep: int, has_published: bool) -> None:
     """Keep the published run whole, the lists of the one before, and `keep` rows of history."""
-    skip_locked = database.dialect.for_update_skip_locked
+    skip_locked, deleted = database.dialect.for_update_skip_locked, 0
     with database.write() as transaction:
         # One statement, so that a run being published now is seen as running or as published.
         finished = transaction.rows(
@@ -56,16 +62,11 @@ def prune(database: Database, kind: Kind, keep: int) -> None:
         )
         for run_id, is_published, is_previous in finished:
             if is_published:
-                transaction.execute("DELETE FROM scratch WHERE run_id = :id", id=run_id)
-                transaction.execute(
-                    "DELETE FROM artifact WHERE run_id = :id AND name <> :model",
-                    id=run_id,
-                    model=MODEL,
-                )
+                deleted += transaction.execute("DELETE FROM scratch WHERE run_id = :id", id=run_id)
             elif is_previous:
-                clear(transaction, run_id, kind, sparing="recommendation")
+                deleted += clear(transaction, run_id, kind, sparing="recommendation")
             else:
-                clear(transaction, run_id, kind)
+                deleted += clear(transaction, run_id, kind)
                 transaction.execute("UPDATE run SET has_rows = false WHERE id = :id", id=run_id)
         transaction.execute(
             """DELETE FROM run WHERE kind = :kind AND NOT has_rows
@@ -74,5 +75,5 @@ def prune(database: Database, kind: Kind, keep: int) -> None:
             kind=kind,
             keep=keep,
         )
-    if finished:  # or else another worker is at it
+    if deleted or has_published:  # and not once more for each worker of a shared run
         database.tidy([*RESULT_TABLES[kind], "run"])

@@ -12,7 +12,7 @@ from typing import Any
 from recommender.errors import CancelledError, NotFoundError, RunError
 from recommender.records.runs import Run
 from recommender.settings import Kind
-from recommender.store import kinds
+from recommender.store import kinds, results
 from recommender.store.database import Database, Queries, Transaction, as_time, now
 from recommender.store.dialects import PostgreSQL
 
@@ -34,6 +34,8 @@ class Attempt:
 
 
 _CURRENT = "id = :run_id AND attempts = :number AND state = 'running'"
+# A crash empties `scratch`. What is computed anew might not match the rows already written.
+_HAS_SCRATCH = "EXISTS (SELECT 1 FROM scratch WHERE run_id = run.id AND name = 'is shared')"
 _WAITING = "state = 'queued' AND origin <> 'inline'"
 # Queued runs of a kind start in order, so the settings asked for last are published last.
 _NEXT = f"id IN (SELECT min(id) FROM run WHERE {_WAITING} GROUP BY kind)"
@@ -119,6 +121,11 @@ def claim(
     """Start a queued run or join a shared one. None if it is over, or must wait its turn."""
     with database.write() as transaction:
         transaction.take_turn()
+        transaction.execute(
+            f"""UPDATE run SET is_shared = false
+            WHERE id = :id AND state = 'queued' AND is_shared AND NOT {_HAS_SCRATCH}""",
+            id=run_id,
+        )
         found = transaction.rows(
             "SELECT state, attempts, kind, is_shared FROM run WHERE id = :id", id=run_id
         )
@@ -153,10 +160,17 @@ def claim(
     return Attempt(run_id, attempts + 1, kind, is_inline, bool(is_shared))
 
 
+def share(transaction: Transaction, attempt: Attempt) -> None:
+    """Let other workers join. The same transaction must store the snapshot."""
+    results.put_artifact(transaction, attempt.run_id, "is shared", b"yes", results.SCRATCH)
+    update(transaction, attempt, is_shared=True)
+
+
 def hold(transaction: Transaction, attempt: Attempt) -> None:
     """Keep the run from being retried or pruned until this transaction ends."""
     if not transaction.value(
-        f"SELECT 1 FROM run WHERE {_CURRENT} {transaction.dialect.for_key_share}",
+        f"""SELECT 1 FROM run WHERE {_CURRENT} AND (NOT is_shared OR {_HAS_SCRATCH})
+        {transaction.dialect.for_key_share}""",
         run_id=attempt.run_id,
         number=attempt.number,
     ):

@@ -3,13 +3,14 @@
 import os
 import signal
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
 from recommender.errors import RunError
 from recommender.pipeline.demo_data import visit_inputs
 from tests.servers import until
-from tests.service.deployment import PATIENCE
+from tests.service.deployment import PATIENCE, Deployment, purchases
 from tests.service.test_crashes import STAGES
 
 SHARING = {"runs.shard_above": 1, "runs.threads": 1}
@@ -27,12 +28,16 @@ def results(service, views=VIEWS):
     }
 
 
+def outcome(service, run):
+    return results(service), run.counts, run.thresholds, sorted(run.notes)
+
+
 @pytest.fixture
 def inline(service):
     """The results of an inline run with the settings that the next request gets."""
     variant, other = service.variant, service.published_variant
     [run] = service.client.recompute(settings=variant).runs
-    expected = results(service), run.counts
+    expected = outcome(service, run)
     service.client.recompute(settings=other)
     (service.gates / "shards").write_text("")
     return expected
@@ -52,7 +57,7 @@ def repeated(service):
 def finish(service, request):
     service.open_gates()
     [run] = request.wait(PATIENCE).runs
-    return results(service), run.counts
+    return outcome(service, run)
 
 
 def test_two_workers_split_the_shards(service, inline):
@@ -63,8 +68,7 @@ def test_two_workers_split_the_shards(service, inline):
     assert finish(service, request) == inline
     assert {pid for pid, _shard in taken(service)} == set(both)
     assert repeated(service) == {}
-    until(lambda: service.database.column("SELECT DISTINCT name FROM artifact") == ["model"])
-    assert not service.database.rows("SELECT name FROM scratch")
+    until(lambda: not service.database.rows("SELECT name FROM scratch"))
 
 
 def test_a_worker_passes_over_a_stage_that_another_has_begun(service, inline):
@@ -81,9 +85,9 @@ def test_a_worker_passes_over_a_stage_that_another_has_begun(service, inline):
     assert [*request.runs[0].stage_seconds, "publishing"] == STAGES
 
 
-def test_a_shared_run_resumes_after_postgresql_has_crashed(service, inline):
+def test_a_shared_run_starts_again_after_postgresql_has_crashed(service, inline):
     [worker] = service.workers(1, SHARING)
-    request, _lists, _child = service.held_run("sectors")
+    request, _lists, _child = service.held_run("sectors")  # the last stage
     assert service.database.rows("SELECT name FROM scratch")
     earlier = len(worker.log)
     service.postgres.stop()
@@ -92,6 +96,7 @@ def test_a_shared_run_resumes_after_postgresql_has_crashed(service, inline):
     finally:
         service.postgres.start()
     assert finish(service, request) == inline
+    assert repeated(service).keys() == {shard for _pid, shard in taken(service)}
 
 
 def test_only_the_shard_of_a_killed_worker_is_redone(service, inline):
@@ -120,7 +125,7 @@ def test_another_version_does_not_resume_a_shared_run(service):
     service.workers(1, SHARING)
     request, _lists, child = service.held_run("reading")
     with service.database.write() as transaction:
-        transaction.execute("UPDATE artifact SET name = 'snapshot 0' WHERE name LIKE 'snapshot%'")
+        transaction.execute("UPDATE scratch SET name = 'snapshot 0' WHERE name LIKE 'snapshot%'")
     os.kill(child, signal.SIGKILL)
     service.open_gates()
     with pytest.raises(RunError, match="Another version"):
@@ -150,3 +155,18 @@ def test_a_shared_websites_run_survives_a_killed_worker(alone):
     assert request.wait(PATIENCE).runs[0].is_published
     assert results(alone, views) == expected
     assert list(repeated(alone).values()) == [2]
+
+
+def test_workers_share_the_training_of_a_learned_ranking(postgres, redis, tmp_path):
+    learned = {"ranking.method": "learned"}
+    with closing(Deployment(tmp_path, postgres.new_database(), redis.url)) as service:
+        service.client.load_purchases(purchases(80))
+        [run] = service.client.recompute(settings=learned).runs
+        assert run.thresholds["ranking.method"] == "learned"
+        expected = outcome(service, run)
+        service.workers(2, SHARING)
+        service.close_gate("training the ranking")
+        request = service.request(learned)
+        service.held(2)
+        assert finish(service, request) == expected
+        assert repeated(service) == {}
