@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import URL, Connection, CursorResult, Engine, create_engine, event, text
+from sqlalchemy import URL, Connection, CursorResult, Engine, NullPool, create_engine, event, text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -41,10 +41,6 @@ class Dialect(ABC):
 
     @abstractmethod
     def has_schema(self, engine: Engine) -> bool: ...
-
-    @abstractmethod
-    def prepare_migration(self, connection: Connection) -> None:
-        """Make room for the schema, and wait for any other migration."""
 
     @abstractmethod
     def attend(self, engine: Engine, run_id: int) -> AbstractContextManager[bool]:
@@ -83,6 +79,12 @@ class Dialect(ABC):
 
     def one_writer(self) -> AbstractContextManager[Any]:
         return nullcontext()
+
+    def prepare_file(self) -> None:  # noqa: B027
+        """Before a migration's transaction begins."""
+
+    def prepare_migration(self, connection: Connection) -> None:  # noqa: B027
+        """Make room for the schema, and wait for any other migration."""
 
     def take_turn(self, connection: Connection) -> None:  # noqa: B027
         """Wait for every other transaction that has called this. SQLite's writers always do."""
@@ -316,15 +318,14 @@ class SQLite(Dialect):
             found = "SELECT 1 FROM sqlite_master WHERE name = 'schema_version'"
             return connection.exec_driver_sql(found).scalar() is not None
 
-    def prepare_migration(self, connection: Connection) -> None:
+    def prepare_file(self) -> None:
         from filelock import FileLock
 
         # Readers never wait for a writer under WAL. The switch cannot be made in a transaction,
-        # and fails rather than waits when two processes make it at once.
-        connection.exec_driver_sql("COMMIT")
-        with FileLock(f"{self.path}-lock"):
+        # and fails rather than waits when another process is in one or makes it too.
+        engine = self._engine("rwc", poolclass=NullPool)
+        with engine.connect() as connection, FileLock(f"{self.path}-lock"):
             connection.exec_driver_sql("PRAGMA journal_mode = WAL").all()
-        self.begin(connection, write=True)
 
     @contextmanager
     def _run_lock(self, run_id: int, timeout: float) -> Iterator[bool]:

@@ -1,7 +1,7 @@
 """Creating and upgrading the schema, and letting a role read it."""
 
 from recommender.errors import DatabaseError
-from recommender.store.database import Database
+from recommender.store.database import Database, clear_errors
 from recommender.store.dialects import SCHEMA, PostgreSQL
 from recommender_migrations import SCHEMA_VERSION
 
@@ -15,6 +15,8 @@ def migrate(database: Database) -> None:
 
     if (database.version() or "") > SCHEMA_VERSION:
         database.check()
+    with clear_errors(database.dialect):
+        database.dialect.prepare_file()
     with database.write(check=False) as transaction:
         database.dialect.prepare_migration(transaction.connection)
         config = Config(attributes={"connection": transaction.connection})
