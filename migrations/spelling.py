@@ -23,9 +23,9 @@ _SPELLINGS = {
 }
 
 
-def execute(script: str) -> None:
+def execute(script: str, **parts: str) -> None:
     """Run statements that end in `;` and a line break, with `{name}` spelt for this database."""
     is_sqlite = op.get_bind().dialect.name == "sqlite"
-    spelt = script.format(**{name: pair[is_sqlite] for name, pair in _SPELLINGS.items()})
+    spelt = script.format(**{name: pair[is_sqlite] for name, pair in _SPELLINGS.items()}, **parts)
     for statement in filter(str.strip, spelt.split(";\n")):
         op.execute(statement)

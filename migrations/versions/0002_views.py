@@ -4,6 +4,8 @@ Each reads the published run's id in the same statement as its rows, so that no 
 empty or mixed list while a run is published.
 """
 
+from alembic import op
+
 from recommender_migrations.spelling import execute
 
 revision = "0002"
@@ -90,9 +92,22 @@ JOIN purchase p ON p.advertiser_id = r.id JOIN term t ON t.id = p.term_id
 WHERE NOT EXISTS (SELECT 1 FROM purchase WHERE advertiser_id = a.id AND term_id = t.id);
 """
 
-# A filter on `advertiser` reaches the index only because the windows partition by its name.
-# SQLite would not pass it through a GROUP BY, and without CROSS JOIN to fix the order it would
-# scan the whole run for a list of advertisers.
+IS_LISTED = f"""r.advertiser_id = a.id AND r.run_id = {PUBLISHED}
+    AND NOT r.is_blocked AND NOT {BOUGHT}"""
+RANKED = {
+    # Each list is read in the index's order, and only down to the last rank that is asked for.
+    "postgresql": f"""SELECT a.name AS advertiser, r.* FROM advertiser a CROSS JOIN LATERAL (
+        SELECT r.*, row_number() OVER (ORDER BY r.position) AS rank
+        FROM recommendation r WHERE {IS_LISTED}
+    ) r""",
+    # A filter on `advertiser` reaches the index only because the window partitions by its name.
+    # SQLite would not pass it through a GROUP BY, and without CROSS JOIN to fix the order it would
+    # scan the whole run for a list of advertisers.
+    "sqlite": f"""SELECT a.name AS advertiser, r.*,
+        row_number() OVER (PARTITION BY a.name ORDER BY r.position) AS rank
+    FROM advertiser a CROSS JOIN recommendation r WHERE {IS_LISTED}""",
+}
+
 RECOMMENDATIONS = f"""
 CREATE VIEW recommendations AS
 SELECT r.advertiser, r.rank, t.name AS term, r.score,
@@ -100,12 +115,7 @@ SELECT r.advertiser, r.rank, t.name AS term, r.score,
     coalesce(CAST(r.support AS text), '') || r.lead || coalesce({of_quorum("wording")}, '')
         || t.name AS reason,
     r.is_variant, t.volume, t.cpc
-FROM (
-    SELECT a.name AS advertiser, r.*,
-        row_number() OVER (PARTITION BY a.name ORDER BY r.position) AS rank
-    FROM advertiser a CROSS JOIN recommendation r
-    WHERE r.advertiser_id = a.id AND r.run_id = {PUBLISHED} AND NOT r.is_blocked AND NOT {BOUGHT}
-) r
+FROM ({{ranked}}) r
 JOIN term t ON t.id = r.term_id;
 
 CREATE VIEW hidden_recommendations AS
@@ -219,4 +229,5 @@ FROM metarule m JOIN term t ON t.id = m.term_id WHERE m.run_id = {PUBLISHED};
 
 
 def upgrade() -> None:
-    execute(RUNS + INPUTS + RECOMMENDATIONS + MINING)
+    ranked = RANKED[op.get_bind().dialect.name]
+    execute(RUNS + INPUTS + RECOMMENDATIONS + MINING, ranked=ranked)

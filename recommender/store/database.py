@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property, lru_cache
 from typing import Any, TypeVar
@@ -223,27 +223,29 @@ class Database(Queries):
             )
         self._checked = True
 
-    def _lookup(self, run: Callable[[Connection], CursorResult[Any]]) -> Sequence[Any]:
+    def rows(self, sql: str, **values: Any) -> Sequence[Any]:
         self.check()
         with clear_errors(self.dialect):
             try:
                 with self._lookups.connect() as connection:
-                    return run(connection).all()
+                    return _execute(connection, sql, values).all()
             except DBAPIError as error:
                 if not error.connection_invalidated:
                     raise
             # A pooled connection had outlived a restart; retrying is cheaper than always pinging.
             with self._lookups.connect() as connection:
-                return run(connection).all()
-
-    def rows(self, sql: str, **values: Any) -> Sequence[Any]:
-        return self._lookup(lambda connection: _execute(connection, sql, values))
+                return _execute(connection, sql, values).all()
 
     def frequent_records(self, record: type[Record], source: str, **values: Any) -> list[Record]:
         """`records` for a hot path, with scalar values only."""
         sql = _select(record, source)
-        rows = self._lookup(lambda connection: self.dialect.execute_often(connection, sql, values))
-        return _records(record, rows)
+        self.check()
+        with clear_errors(self.dialect), closing(self._lookups.raw_connection()) as driver:
+            try:
+                return _records(record, self.dialect.rows_often(driver, sql, values))
+            except self._lookups.dialect.loaded_dbapi.Error:
+                driver.invalidate()  # the usual way recovers from a restart, or names the cause
+        return self.records(record, source, **values)
 
     @contextmanager
     def _transaction(self, *, write: bool, keep: bool) -> Iterator[Transaction]:

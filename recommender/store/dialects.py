@@ -7,12 +7,12 @@ import sqlite3
 import threading
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import URL, Connection, CursorResult, Engine, NullPool, create_engine, event, text
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -96,11 +96,10 @@ class Dialect(ABC):
         """Take a named lock until the transaction ends, unless someone has it."""
         return True
 
-    def execute_often(
-        self, connection: Connection, sql: str, values: Mapping[str, Any]
-    ) -> CursorResult[Any]:
-        """Execute a statement whose plan is worth keeping."""
-        return connection.exec_driver_sql(sql, dict(values))
+    def rows_often(self, driver: Any, sql: str, values: Mapping[str, Any]) -> Sequence[Any]:
+        """The rows of a statement whose plan is worth keeping, straight from the driver."""
+        rows: Sequence[Any] = driver.cursor().execute(sql, values).fetchall()
+        return rows
 
     def tidy(self, connection: Connection, tables: list[str]) -> None:  # noqa: B027
         """Refresh statistics and make the space of deleted rows reusable."""
@@ -252,18 +251,18 @@ class PostgreSQL(Dialect):
             rest = rest[end:]
         return b"".join(parts)
 
-    def execute_often(
-        self, connection: Connection, sql: str, values: Mapping[str, Any]
-    ) -> CursorResult[Any]:
+    def rows_often(self, driver: Any, sql: str, values: Mapping[str, Any]) -> Sequence[Any]:
         # Planning a query on a view takes longer than running it.
-        prepared = connection.info.setdefault("prepared", {})
+        cursor, prepared = driver.cursor(), driver.info.setdefault("prepared", {})
         if sql not in prepared:
             name, numbered = f"statement_{len(prepared)}", sql
             for number, key in enumerate(values, 1):
                 numbered = numbered.replace(f":{key}", f"${number}")
-            connection.execute(text(f"PREPARE {name} AS {numbered}"))
+            cursor.execute(f"PREPARE {name} AS {numbered}")
             prepared[sql] = f"EXECUTE {name}({', '.join(f'%({key})s' for key in values)})"
-        return connection.exec_driver_sql(prepared[sql], dict(values))
+        cursor.execute(prepared[sql], values)
+        rows: Sequence[Any] = cursor.fetchall()
+        return rows
 
     def tidy(self, connection: Connection, tables: list[str]) -> None:
         # Truncating the files would take a lock that stalls readers. A table that autovacuum holds
