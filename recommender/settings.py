@@ -120,6 +120,10 @@ class ConceptSettings(_Section):
     budget: Positive = 100_000
     limit: Positive = 1_000_000
 
+    @property
+    def is_auto(self) -> bool:
+        return self.min_advertisers == self.min_terms == "auto"
+
 
 class RuleSettings(_Section):
     min_support: Annotated[int | str, PlainValidator(_support)] = "auto"

@@ -151,7 +151,7 @@ class Job(Work):
         if self.attempt.is_shared:
             self._sharing = sharing
             with self._transaction() as transaction:
-                packed = results.artifact(transaction, run_id, _SNAPSHOT, SCRATCH)
+                packed = results.from_scratch(transaction, run_id, _SNAPSHOT)
             if not packed:
                 raise RunError("Another version of the program started this run. Recompute.")
             stored: SomeSnapshot = unpack(packed)

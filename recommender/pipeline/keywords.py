@@ -52,8 +52,7 @@ def compute(job: Job) -> None:
     job.side_stage("model", partial(_model, job, snapshot, ranker))
     del ranker, basis
     job.side_stage("metarules", lambda: _metarules(job, snapshot, market))
-    wanted = job.settings.concepts
-    band = None if wanted.min_advertisers == wanted.min_terms == "auto" else concepts()
+    band = None if job.settings.concepts.is_auto else concepts()
     job.side_stage("sectors", lambda: _sectors(job, snapshot, market, band))
 
 
@@ -98,7 +97,7 @@ def _concepts(job: Job, snapshot: KeywordSnapshot) -> Concepts | None:
     job.counts["concepts"] = len(order)
     job.thresholds["concepts.min_advertisers"] = concepts.min_advertisers
     job.thresholds["concepts.min_terms"] = concepts.min_terms
-    return None if sizes == (None, None) else concepts
+    return None if band.is_auto else concepts
 
 
 def _rules(job: Job, snapshot: KeywordSnapshot) -> Basis:

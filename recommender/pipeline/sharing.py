@@ -53,7 +53,7 @@ class Sharing:
         def result() -> Result:
             task = undone.pop()
             with self._database.snapshot() as transaction:
-                stored = results.artifact(transaction, run_id, name, SCRATCH)
+                stored = results.from_scratch(transaction, run_id, name)
             if stored:
                 known: Result = unpack(stored)
                 return known
@@ -99,7 +99,7 @@ class Sharing:
             name = f"{prefix}: {index}"
             with self._database.write() as transaction:
                 is_mine = self._claim(transaction, name)
-                if stored := results.artifact(transaction, run_id, name, SCRATCH):
+                if stored := results.from_scratch(transaction, run_id, name):
                     done[index] = unpack(stored)
                 elif is_mine:
                     runs.hold(transaction, self._attempt)  # only now: it makes the commit a write

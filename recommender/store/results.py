@@ -19,9 +19,9 @@ def put_artifact(
         transaction.dialect.write_artifact(transaction.connection, table, *cells)
 
 
-def artifact(transaction: Transaction, run_id: int, name: str, table: str = ARTIFACT) -> bytes:
+def from_scratch(transaction: Transaction, run_id: int, name: str) -> bytes:
     """Empty where there is none."""
-    sql = f"SELECT data FROM {table} WHERE run_id = :id AND name = :name ORDER BY part"
+    sql = "SELECT data FROM scratch WHERE run_id = :id AND name = :name ORDER BY part"
     return transaction.dialect.read_bytes(transaction.connection, sql, {"id": run_id, "name": name})
 
 
