@@ -25,7 +25,7 @@ from recommender.ranking.reasons import Ranking
 from recommender.ranking.rules.implications import from_basis
 from recommender.ranking.rules.matching import RuleBook, best_one_term_rules
 from recommender.ranking.rules.qualification import NO_BAR, Bar
-from recommender.ranking.selection import Baskets, Terms
+from recommender.ranking.selection import POPULARITY, Baskets, Terms
 from recommender.ranking.sparse_ease import Likeness
 from recommender.ranking.top import LAST_TERM
 from recommender.ranking.trades import MOST_ADVERTISERS, Profiles
@@ -141,6 +141,7 @@ class Ranker:
         labels = guards.labels if guards else Ragged.empty(self.context.term_count)
         return Terms(
             self.context.buyers.sizes,
+            np.maximum(self.context.buyers.sizes, 1) ** POPULARITY,
             self.context.buyers.offsets,
             self.context.buyers.values,
             self.vocabulary.is_idea,

@@ -7,9 +7,10 @@ import numpy as np
 
 from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
 from recommender.numeric.kernel import kernel
+from recommender.numeric.primitives import prefetch
 from recommender.ranking.links import SAME, WEIGHT_UNIT, Links
 from recommender.ranking.rules.implications import LEAST_HINT
-from recommender.ranking.top import LAST_TERM, TERM_BITS, heapify, pop, product
+from recommender.ranking.top import LAST_TERM, TERM_BITS, heapify, pop, product, sink
 
 # The facts of a listed term. The owned terms are given by their place among all the baskets' cues.
 ROW, TERM, LEAD, CLOSEST, SECOND, HINT, TOGETHER, RELATIVE, RELATION, CATEGORY, IS_VARIANT = range(
@@ -20,7 +21,7 @@ _OWNED, _OWN_TERM, _VARIANT, _LISTED = 1, 2, 4, 8
 
 BEST_SCORE = 0.5  # of a term that no rule or search term backs
 _HINT_WEIGHT, _HINT_PRIOR = 0.2, 3
-_POPULARITY = 0.15
+POPULARITY = 0.15
 # A word that the advertiser never uses may be another trade's, or somebody's name.
 # That is asked in full only of a basket large enough to have used its own words.
 _CLOSENESS_WITH_NEW_WORD, _CLOSENESS_PER_OWNED, _NEW_WORD_FACTOR = 75, 8, 0.8
@@ -37,6 +38,7 @@ class Terms(NamedTuple):
     """What the selection knows of every term."""
 
     buyers: Ints
+    popularity: Floats  # by which its score is multiplied
     buyer_at: Ints
     buyer_ids: Ints
     is_idea: Flags
@@ -144,6 +146,22 @@ def _select(
             sums[count, 0] = sums[count, 1] = 0
         return slots[term]  # type: ignore[no-any-return]
 
+    def has_reason(slot: int) -> bool:
+        is_linked = max(facts[slot, CLOSEST], facts[slot, HINT], facts[slot, RELATIVE]) >= 0
+        return bool(is_linked or (facts[slot, LEAD] >= 0 and is_backed[facts[slot, LEAD]]))
+
+    def code_of(slot: int, new_words: int, is_variant: bool) -> int:
+        term, lead, is_hinted = facts[slot, TERM], facts[slot, LEAD], facts[slot, TOGETHER] > 1
+        score = max(sums[slot, 0] + _HINT_WEIGHT * sums[slot, 1] * is_hinted, 0.0)
+        score += 0.01 * max(facts[slot, _CLOSENESS], 0) / SAME
+        score *= terms.popularity[term]
+        for _ in range(0 if is_hinted else new_words):
+            score *= _NEW_WORD_FACTOR
+        score *= _VARIANT_FACTOR if is_variant and not is_hinted else 1
+        points = int(score / (1 + score) * (1 << _SCORE_BITS))
+        tier = tiers[lead] if lead >= 0 else 0
+        return int((tier << _SCORE_BITS | points) << TERM_BITS | LAST_TERM - term)
+
     for row in range(len(cue_at) - 1):
         stamp, count = row + 1, 0
         owned = cue_terms[cue_at[row] : cue_at[row + 1]]
@@ -166,6 +184,12 @@ def _select(
             if facts[slot, LEAD] < 0 or tiers[lead] > tiers[facts[slot, LEAD]]:
                 facts[slot, LEAD] = lead
         for cue in range(cue_at[row], cue_at[row + 1]):
+            ahead = link_at[cue_rows[min(cue + 2, len(cue_rows) - 1)]]
+            for link in range(ahead, ahead + 64, 16):
+                prefetch(link_terms, link), prefetch(together, link)
+                prefetch(weights, link), prefetch(closeness, link)
+            for link in range(link_at[cue_rows[cue]], link_at[cue_rows[cue] + 1]):
+                prefetch(slots, link_terms[link]), prefetch(marks, link_terms[link])
             buyers = terms.buyers[cue_terms[cue]] if cue_terms[cue] >= 0 else 0
             for link in range(link_at[cue_rows[cue]], link_at[cue_rows[cue] + 1]):
                 if marks[link_terms[link]] & _OWNED:
@@ -190,56 +214,52 @@ def _select(
                         sums[slot, 1] = both / (buyers + _HINT_PRIOR)
                         facts[slot, HINT], facts[slot, TOGETHER] = cue, both
 
+        # Checks only lower a score, so they wait until the highest that it can be comes first.
         size = count - count
         for slot in range(1, count + 1):
-            term, lead = facts[slot, TERM], facts[slot, LEAD]
-            is_own = marks[term] & _OWN_TERM > 0
-            is_allowed = (is_own or term < terms.public_count) and (
-                marks[terms.spelling[term]] & _OWNED == 0
-            )
-            for label in terms.labels[terms.label_at[term] : terms.label_at[term + 1]]:
-                is_open = max(label_stamps[label], label_stamps[terms.wider_labels[label]]) == stamp
-                is_allowed &= is_open or (is_own and terms.is_place[label])
-            new_words = 0
-            for stem in terms.stems[terms.stem_at[term] : terms.stem_at[term + 1]]:
-                new_words += stem_stamps[stem] != stamp and terms.stem_weights[stem] > 0
-            needed = min(_CLOSENESS_WITH_NEW_WORD, _CLOSENESS_PER_OWNED * (len(owned) + 3))
-            is_strict = new_words > 0 and terms.vector_of_term[term] > 0 and not is_own
-            if is_strict and facts[slot, _CLOSENESS] < needed:
-                facts[slot, CLOSEST] = -1
-            if facts[slot, CLOSEST] >= 0 and not _is_in_trade(terms, trades, row, term, new_words):
-                facts[slot, CLOSEST] = -1
             overlap = facts[slot, _BOUGHT_WITH] / min(max(len(owned), 1), _NEAR_TERMS)
             if facts[slot, TOGETHER] < 2 and overlap < _LEAST_OVERLAP:
                 facts[slot, HINT] = -1
-            is_linked = max(facts[slot, CLOSEST], facts[slot, HINT], facts[slot, RELATIVE]) >= 0
-            if not (is_allowed and (is_linked or (lead >= 0 and is_backed[lead]))):
-                continue
-
-            facts[slot, IS_VARIANT] = marks[terms.variant[term]] & _VARIANT > 0
-            is_hinted = facts[slot, TOGETHER] > 1
-            score = max(sums[slot, 0] + _HINT_WEIGHT * sums[slot, 1] * is_hinted, 0.0)
-            score += 0.01 * max(facts[slot, _CLOSENESS], 0) / SAME
-            score *= max(terms.buyers[term], 1) ** _POPULARITY
-            if not is_hinted:
-                score *= _NEW_WORD_FACTOR**new_words
-                score *= _VARIANT_FACTOR ** facts[slot, IS_VARIANT]
-            points = int(score / (1 + score) * (1 << _SCORE_BITS))
-            tier = tiers[lead] if lead >= 0 else 0
-            heap[size] = (tier << _SCORE_BITS | points) << TERM_BITS | LAST_TERM - term
-            size += 1
-
+            if has_reason(slot):
+                heap[size] = code_of(slot, 0, False)
+                size += 1
         heapify(heap, size)
         start, ceiling = used, 1.0
         while size and used - start < depth:
-            code = pop(heap, size)
-            size -= 1
+            code = heap[0]
             term = LAST_TERM - (code & LAST_TERM)
-            if marks[terms.variant[term]] & _LISTED and not terms.is_plain:
+            slot = slots[term]
+            if facts[slot, IS_VARIANT] < 0:
+                is_own = marks[term] & _OWN_TERM > 0
+                is_allowed = (is_own or term < terms.public_count) and (
+                    marks[terms.spelling[term]] & _OWNED == 0
+                )
+                for label in terms.labels[terms.label_at[term] : terms.label_at[term + 1]]:
+                    opened = max(label_stamps[label], label_stamps[terms.wider_labels[label]])
+                    is_allowed &= opened == stamp or (is_own and terms.is_place[label])
+                new_words = 0
+                for stem in terms.stems[terms.stem_at[term] : terms.stem_at[term + 1]]:
+                    new_words += stem_stamps[stem] != stamp and terms.stem_weights[stem] > 0
+                needed = min(_CLOSENESS_WITH_NEW_WORD, _CLOSENESS_PER_OWNED * (len(owned) + 3))
+                is_strict = new_words > 0 and terms.vector_of_term[term] > 0 and not is_own
+                if facts[slot, CLOSEST] >= 0 and (
+                    (is_strict and facts[slot, _CLOSENESS] < needed)
+                    or not _is_in_trade(terms, trades, row, term, new_words)
+                ):
+                    facts[slot, CLOSEST] = -1
+                if is_allowed and has_reason(slot):
+                    facts[slot, IS_VARIANT] = is_variant = marks[terms.variant[term]] & _VARIANT > 0
+                    heap[0] = code_of(slot, new_words, is_variant)
+                    sink(heap, size - size, size)
+                    continue
+            pop(heap, size)
+            size -= 1
+            is_twin = marks[terms.variant[term]] & _LISTED and not terms.is_plain
+            if is_twin or facts[slot, IS_VARIANT] < 0:
                 continue
             marks[terms.variant[term]] |= _LISTED
             for column in range(_FACTS):
-                found[used, column] = facts[slots[term], column]
+                found[used, column] = facts[slot, column]
             lead = found[used, LEAD]
             share = (code >> TERM_BITS) / (1 << _SCORE_BITS)
             ceiling = min(ceiling, lead_scores[lead] if lead >= 0 else BEST_SCORE * share)
@@ -247,8 +267,9 @@ def _select(
             used += 1
 
         for slot in range(1, count + 1):
-            term = facts[slot, TERM]
-            slots[term] = marks[terms.variant[term]] = 0
+            slots[facts[slot, TERM]] = 0
+        for item in range(start, used):
+            marks[terms.variant[found[item, TERM]]] = 0
         for term in owned:
             if term >= 0:
                 marks[terms.spelling[term]] = marks[terms.variant[term]] = 0

@@ -13,10 +13,11 @@ import numpy as np
 
 from recommender.mining.ontology import Ontology
 from recommender.mining.sets import from_pairs
-from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
+from recommender.numeric.arrays import Floats, Ints, Ragged
 from recommender.numeric.kernel import kernel
+from recommender.numeric.primitives import lowest_one, prefetch
 from recommender.numeric.work import Work, indices, ranges
-from recommender.ranking.meaning.nearest import nearest_terms
+from recommender.ranking.meaning.nearest import NEAREST, nearest_terms
 from recommender.ranking.meaning.vectors import Vectors
 from recommender.ranking.top import insert, product
 from recommender.ranking.vocabulary import Vocabulary
@@ -101,7 +102,8 @@ def regress[Result](
     pull = np.where(is_wording, usual.wording, 1).astype(np.float32)
     squared_norms = np.bincount(rows.values, np.repeat(pull, rows.sizes), term_count)
     squared_norms = squared_norms + usual.meaning * (vectors.row_of_term > 0)
-    scale = (1 / np.sqrt(squared_norms + _SHRINKAGE)).astype(np.float32)
+    overlaps = np.zeros((term_count, 2), np.float32)
+    overlaps[:, 1] = 1 / np.sqrt(squared_norms + _SHRINKAGE)
     budgets = _CELLS_PER_TERM + _CELLS_PER_ROW * columns.sizes
     settings = np.array([astuple(recipe) for recipe in recipes], np.float64)
     # Terms beyond the nearest get no credit for their meaning, so these get only what they exceed.
@@ -118,9 +120,8 @@ def regress[Result](
             (columns.offsets, columns.values),
             (vectors.row_of_term, likeness.nearest, credits),
             pull,
-            scale,
             budgets,
-            (np.zeros(term_count, np.float32), np.empty(term_count + 1, np.int32)),
+            (overlaps.copy(), np.empty(budgets[shards[index]].max() + NEAREST, np.uint32)),
             np.empty(neighbours * 3 // 2, np.float32),
             np.empty(neighbours * 3 // 2, np.int32),
             nearest,
@@ -133,10 +134,9 @@ def regress[Result](
             first,
             (near.offsets, near.values),
             (columns.offsets, columns.values),
-            is_wording,
             (vectors.row_of_term, vectors.rows, scales),
             settings,
-            (np.zeros(len(rows), np.uint8), np.empty((len(rows), side), np.uint8)),
+            is_wording.astype(np.int64),
             np.empty((3, side, side), np.float32),
             np.empty((side, side)),
             (weights, together, cosines),
@@ -153,7 +153,6 @@ def _find_neighbours(
     columns: tuple[Ints, Ints],
     meaning: tuple[Ints, Ints, Floats],
     pull: Floats,
-    scale: Floats,
     budgets: Ints,
     scratch: tuple[Floats, Ints],
     cosines: Floats,
@@ -164,6 +163,7 @@ def _find_neighbours(
 
     A term's rows come shortest first, and each may use an equal share of what is left of the
     budget. A longer row is read round the term's own place, where the text is most alike.
+    `overlap` has each term's overlap so far beside its scale, so that one read brings both.
     """
     (row_at, row_terms), (column_at, column_rows), (overlap, touched) = rows, columns, scratch
     vector_of_term, alike, credits = meaning
@@ -171,8 +171,9 @@ def _find_neighbours(
         term = first + index
         count, left = 0, budgets[term]
         for cell in range(column_at[term], column_at[term + 1]):
+            prefetch(row_terms, row_at[column_rows[min(cell + 3, len(column_rows) - 1)]])
             row = column_rows[cell]
-            start, end = row_at[row], row_at[row + 1]
+            start, end, weight = row_at[row], row_at[row + 1], pull[row]
             share = left // (column_at[term + 1] - cell)
             while end - start > share:
                 middle = (start + end) // 2
@@ -182,27 +183,27 @@ def _find_neighbours(
                 else:
                     start += step
             left -= end - start
-            for place in range(start, end):
-                other = row_terms[place]
-                touched[count] = other
-                count += overlap[other] == 0
-                overlap[other] += pull[row]
+            for place in range(end - start):
+                touched[np.uint64(count + place)] = row_terms[np.uint64(start + place)]
+            for place in range(count, count + end - start):
+                overlap[touched[np.uint64(place)], 0] += weight
+            count += end - start
         vector = vector_of_term[term]
         for place in range(alike.shape[1]):
-            other = alike[vector, place]
             if credits[vector, place] > 0:
-                touched[count] = other
-                count += overlap[other] == 0
-                overlap[other] += credits[vector, place]
+                touched[count] = alike[vector, place]
+                overlap[touched[count], 0] += credits[vector, place]
+                count += 1
 
-        overlap[term] = 0
+        overlap[term, 0] = least = np.float32(0)
         for slot in range(len(cosines)):
             cosines[slot] = 0
         for other in touched[:count]:
-            cosine = overlap[other] * scale[other]
-            overlap[other] = 0
-            if cosine > cosines[-1]:
+            cosine = overlap[other, 0] * overlap[other, 1]
+            overlap[other, 0] = 0
+            if cosine > least:
                 insert(cosines, best, cosine, other)
+                least = cosines[-1]
 
         taken, left = 0, budgets[term]
         for slot in range(len(best)):
@@ -219,10 +220,9 @@ def _regress_terms(
     first: int,
     neighbours: tuple[Ints, Ints],
     columns: tuple[Ints, Ints],
-    is_wording: Flags,
     meaning: tuple[Ints, Ints, Floats],
     recipes: Floats,
-    scratch: tuple[Ints, Ints],
+    members: Ints,
     grams: Floats,
     system: Floats,
     results: tuple[Floats, Ints, Floats],
@@ -230,13 +230,18 @@ def _regress_terms(
     """Solve each term's normal equations exactly. The term takes the slot after its neighbours.
 
     `grams` holds, for each pair of slots, the advertisers and the rows of wording that they share,
-    and their cosine. Every row lists the slots met in it so far, and is emptied after each term.
+    and their cosine. `members` has a word for each row: bit 0 marks wording, and the next bits
+    the slots met in the row so far, of which there may be 62.
     """
-    (near_at, near), (column_at, column_rows), (counts, members) = neighbours, columns, scratch
+    (near_at, near), (column_at, column_rows) = neighbours, columns
     (vector_of_term, vectors, scales), (weights, together, cosines) = meaning, results
     for index in range(len(near_at) - 1):
         start = near_at[index]
         size = near_at[index + 1] - start
+        for term in near[start : start + size]:
+            prefetch(column_rows, column_at[term])
+            for place in range(0, vectors.shape[1], 64):
+                prefetch(vectors, vector_of_term[term] * vectors.shape[1] + place)
         for slot in range(size + 1):
             term = near[start + slot] if slot < size else first + index
             one = vector_of_term[term]
@@ -245,17 +250,21 @@ def _regress_terms(
                 dot = product(vectors[one], vectors[two]) if one and two else 0
                 grams[0, slot, other] = grams[1, slot, other] = 0
                 grams[2, slot, other] = dot * scales[one] * scales[two]
+            wordings = 0
             for cell in range(column_at[term], column_at[term + 1]):
-                row = column_rows[cell]
-                kind = 1 if is_wording[row] else 0
-                members[row, counts[row]] = slot
-                counts[row] += 1
-                for member in range(counts[row]):
-                    grams[kind, slot, members[row, member]] += 1
+                row = np.uint32(column_rows[np.uint64(cell)])
+                kind, rest = members[row] & 1, members[row] >> 1
+                members[row] |= 2 << slot
+                wordings += kind
+                while rest:
+                    grams[np.uint64(kind), slot, np.uint64(lowest_one(rest))] += 1
+                    rest &= rest - 1
+            grams[0, slot, slot] = column_at[term + 1] - column_at[term] - wordings
+            grams[1, slot, slot] = wordings
         for slot in range(size + 1):
             term = near[start + slot] if slot < size else first + index
             for cell in range(column_at[term], column_at[term + 1]):
-                counts[column_rows[cell]] = 0
+                members[np.uint32(column_rows[np.uint64(cell)])] &= 1
         for slot in range(size):
             together[start + slot], cosines[start + slot] = (
                 grams[0, size, slot],
@@ -284,9 +293,8 @@ def _solve(system: Floats, size: int) -> None:
     for pivot in range(size):
         for row in range(pivot + 1, size):
             factor = system[pivot, row] / system[pivot, pivot]
-            target, source = system[row, row : size + 1], system[pivot, row : size + 1]
-            for column in range(len(target)):
-                target[column] -= factor * source[column]
+            for column in range(np.uint64(row), np.uint64(size + 1)):
+                system[row, column] -= factor * system[pivot, column]
     for row in range(size - 1, -1, -1):
         for column in range(row + 1, size):
             system[row, size] -= system[row, column] * system[column, size]
