@@ -1,6 +1,7 @@
 """From a list of recommendations to a decision and an upload."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -75,13 +76,15 @@ def _why_no_more(filters: Filters) -> str:
 
 
 def show_recommendations(items: list[Recommendation], *, by_advertiser: bool = False) -> None:
-    columns = ["advertiser"] * by_advertiser + ["rank", "term"]
-    if any(item.confidence not in (None, item.score) for item in items):
-        columns.append("score")
-    columns += ["confidence", "source"]
-    if any(item.is_variant for item in items):
-        columns.append("is_variant")
-    show(Recommendation, items, Format.table, [*columns, "volume", "cpc", "reason"])
+    is_shown = {
+        "advertiser": by_advertiser,
+        "score": any(item.confidence not in (None, item.score) for item in items),
+        "support": False,
+        "is_variant": any(item.is_variant for item in items),
+        "reason": False,  # it goes last
+    }
+    columns = [field.name for field in fields(Recommendation) if is_shown.get(field.name, True)]
+    show(Recommendation, items, Format.table, [*columns, "reason"])
 
 
 @commands.command()

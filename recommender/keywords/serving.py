@@ -101,23 +101,23 @@ class PublishedModel:
         names = [ranker.vocabulary.terms[term] for term in ranking.terms.values.tolist()]
         metrics = recommendations.term_metrics(self._database, names, advertiser)
         texts, kinds = reasons(ranker, ranking), wordings(bool(ranker.vocabulary.vectors))
-        items = []
+        items, columns, confidences = [], ranking.columns, ranking.confidence
         for place, wording_id in enumerate(ranking.wording_ids.tolist()):
             wording, support = kinds[wording_id], int(ranking.support[place])
-            items.append(
-                Recommendation(
-                    None,
-                    place + 1,
-                    names[place],
-                    float(ranking.score[place]),
-                    support / int(ranking.antecedent_support[place]) if wording.is_rule else None,
-                    support if wording.is_rule else None,
-                    wording.source,
-                    texts[place],
-                    bool(ranking.is_variant[place]),
-                    *metrics.get(names[place], (None, None)),
-                )
+            volume, cpc = metrics.get(names[place], (None, None))
+            item = Recommendation(
+                advertiser=None,
+                rank=place + 1,
+                term=names[place],
+                confidence=float(confidences[place]) if wording.is_rule else None,
+                support=support if wording.is_rule else None,
+                source=wording.source,
+                reason=texts[place],
+                volume=volume,
+                cpc=cpc,
+                **{name: column.item(place) for name, column in columns.items()},
             )
+            items.append(item)
         return items
 
 

@@ -7,9 +7,10 @@ import re
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
 lazy from recommender.ranking.ranker import Ranker
@@ -88,6 +89,11 @@ class Ranking:
     owned: Ragged  # the terms that the reason rests on
     details: dict[int, str]  # by item
     typed: dict[int, str]  # a basket's own spellings, by term; unknown ones take the next ids
+
+    @property
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """Those that the stored row and the record take as they are, under these names."""
+        return {"score": self.score, "is_variant": self.is_variant}
 
     @property
     def confidence(self) -> Floats:
