@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from recommender.blocking import Blocklist, negative
+from recommender.keywords.search_names import own_brand
 from recommender.keywords.vectors import vectors_of
 from recommender.numeric.arrays import Floats, Ints
 from recommender.numeric.cuts import Results
@@ -17,13 +18,14 @@ from recommender.settings import Settings
 from recommender.store.database import Database, Transaction
 from recommender.store.keywords import search_snapshot
 from recommender.store.keywords.search_snapshot import SearchAccount
-from recommender.waste.evidence import POOR, Evidence, by_meaning
+from recommender.waste.evidence import by_meaning, by_results
 from recommender.waste.proposals import Account, Proposal
-from recommender.waste.rates import Features, can_estimate
+from recommender.waste.rates import Features, can_estimate, estimate_rates
 
 _MOST_EMBEDDED = 25_000  # about half a minute of one core, the first time
 _EXAMPLES = 5
 _LEAST_CONVERSIONS = 0.5  # less is a sliver of credit for another query's sale
+_DEAR = 3  # times the account's cost of a conversion
 _MOST_WORDS, _MOST_CHARACTERS = 10, 80  # of a keyword, on Google and Amazon
 _SHORT = 4  # words; a longer query is less likely to be typed again
 _ROWS_AT_ONCE = 2_000
@@ -104,8 +106,8 @@ def _waste(job: Job, searches: list[SearchAccount], query_vectors: QueryVectors)
         results, open_account = results_of(account), _open(account)
         if can_estimate(results):
             features = features_of(account, query_vectors, job.settings)
-            evidence = Evidence(open_account.queries, results, features)
-            proposals, rates = evidence.proposals(open_account), evidence.rates.round(6)
+            rates = estimate_rates(features, results)
+            proposals, rates = by_results(open_account, results, rates), rates.round(6)
             rows = account.queries.select("term", advertiser_id=account.id, conversion_rate=rates)
             job.store({"search_rate": rows.sort("term")})
         else:
@@ -134,7 +136,8 @@ def _open(account: SearchAccount) -> Account:
         if any(lists[scope].find(term) for scope in {"", campaign} & lists.keys()):
             spend[row] = 0
     platform = "amazon" if account.is_amazon else None
-    return Account(queries["term"].to_list(), spend, account.keywords, platform)
+    kept = [*account.keywords, *own_brand(account, queries["term"].filter(spend > 0).to_list())]
+    return Account(queries["term"].to_list(), spend, kept, platform)
 
 
 def _nearness(account: SearchAccount, vectors: QueryVectors) -> Floats:
@@ -201,7 +204,7 @@ def _harvest(account: SearchAccount, rates: Floats | None) -> pl.DataFrame:
     scored = account.queries.with_columns(score=(worth / (worth + 1)).clip(1e-6, 1 - 1e-6).round(6))
     wanted = scored.filter(
         conversions >= _LEAST_CONVERSIONS,
-        POOR * conversions >= due,
+        _DEAR * conversions >= due,
         pl.col("term").str.contains(r"\w"),
         ~pl.col("is_keyword") & ~pl.col("is_excluded"),
         (words <= _MOST_WORDS) & (pl.col("term").str.len_chars() <= _MOST_CHARACTERS),

@@ -25,8 +25,8 @@ class SearchTerm:
 class NegativeSuggestion:
     """A negative keyword, with the results of the `queries` that it would have blocked.
 
-    `confidence` is the chance that they convert worse than the account. `basis` is `results`,
-    `meaning`, which has no confidence, or `unsure`. `examples` are the costliest of the queries.
+    `confidence` is the chance that they convert at under half the account's rate. `basis` is
+    `results`, `meaning`, which has no confidence, or `unsure`. `examples` are the costliest.
     """
 
     advertiser: str

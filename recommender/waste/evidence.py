@@ -1,93 +1,93 @@
 """What makes a group of queries waste: its results or, without conversions, its meaning."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from recommender.numeric.arrays import Floats, Sparse
 from recommender.numeric.cuts import Results
-from recommender.waste.phrases import phrases_in
 from recommender.waste.prior import Prior
 from recommender.waste.proposals import MOST_PROPOSALS, Account, Candidates, Proposal, membership
-from recommender.waste.rates import Features, can_estimate, choose_widths, estimate_rates
-
-POOR = 3  # a query converts poorly if it brings under a third of what is due
 
 _FAR_QUERY, _FAR_PHRASE = 0.35, 0.45  # cosines to the nearest keyword
 _QUERIES_FOR_A_PHRASE = 3
 
-
-@dataclass(frozen=True)
-class _Bar:
-    basis: str
-    least_due: float  # conversions, at the account's rate
-    most_return: float  # the expected share of those
-    least_confidence: float
-    most: int
+_SURE, _UNSURE = 0.8, 0.2  # the least confidence
+_MOST_UNSURE = 20
+_LEAST_DUE = 0.5  # conversions; a group with fewer says next to nothing
+_TO_SHOW_BURSTS = 5  # conversions
 
 
-_SURE = _Bar("results", 2.0, 0.7, 0.8, MOST_PROPOSALS)
-_UNSURE = _Bar("unsure", 0.5, 0.92, 0.6, 20)
+def by_results(account: Account, results: Results, rates: Floats) -> list[Proposal]:
+    """Those to upload, and then a few that are too early to tell. `rates` are the pooled ones."""
+    converting = [account.queries[row] for row in np.flatnonzero(results.conversions)]
+    evidence, kinds = _Evidence(account, results, rates), Candidates.of(account).by_kind()
+    # Converting queries are spared, but stay among the candidates from which the priors learn.
+    sparing = replace(account, kept=[*account.kept, *converting])
+    kinds = [replace(kind, account=sparing) for kind in kinds]
+    priors, sure, unsure = [], list[Proposal](), list[Proposal]()
+    for kind in kinds:
+        # That `jobs` is waste makes `kayak jobs` so, but says nothing of other phrases.
+        priors.append(evidence.prior(kind.distinct_groups(without=sure)))
+        sure += evidence.passing(kind, priors[-1], _SURE, sure)
+    for kind, prior in zip(kinds, priors, strict=True):
+        unsure += evidence.passing(kind, prior, _UNSURE, sure + unsure)
+
+    def best(found: list[Proposal], basis: str, most: int) -> list[Proposal]:
+        found.sort(key=lambda one: -(one.confidence or 0) * account.spend[one.blocked].sum())
+        return [replace(one, basis=basis) for one in found[:most]]
+
+    unsure = [one for one in unsure if (one.confidence or 0) < _SURE]
+    return best(sure, "results", MOST_PROPOSALS) + best(unsure, "unsure", _MOST_UNSURE)
 
 
-class Evidence:
-    """Finds groups that are likely to convert worse than the account, by click and by cost.
+class _Evidence:
+    """Weighs groups by click and by cost: dear clicks that convert as often are no waste."""
 
-    Dear clicks that convert as often as others call for a lower bid, not for a negative.
-    """
-
-    def __init__(self, queries: list[str], results: Results, features: Features) -> None:
-        self._results, self._features = results, features
-        self._widths = choose_widths(features, results)
-        self.rates = estimate_rates(features, results, self._widths)
+    def __init__(self, account: Account, results: Results, rates: Floats) -> None:
+        self._spend = account.spend
+        self._seen = results.conversions / _burst(results)
         spend = results.cost if results.cost.any() else results.clicks
-        self._due = [results.conversions.sum() * of / of.sum() for of in (results.clicks, spend)]
-        is_good = POOR * results.conversions >= np.maximum(np.minimum(*self._due), 1e-9)
-        self._good = [queries[row] for row in np.flatnonzero(is_good)]
-        clicked = np.flatnonzero(results.clicks)
-        words = phrases_in([queries[row] for row in clicked], 1)[1]
-        seen, due = (values[clicked] @ words for values in (results.conversions, self._due[0]))
-        self._prior = Prior.fit(seen[due >= 1], due[due >= 1])
+        self._due, self._paid_for, self._pooled = (
+            self._seen.sum() * of / of.sum()
+            for of in (results.clicks, spend, rates * results.clicks)
+        )
 
-    def proposals(self, account: Account) -> list[Proposal]:
-        """Those to upload, and then a few that are too early to tell."""
-        candidates = Candidates(replace(account, kept=[*account.kept, *self._good]))
-        sure = self._passing(account, candidates, _SURE, [])
-        return sure + self._passing(account, candidates, _UNSURE, sure)
+    def prior(self, groups: Sparse) -> Prior:
+        seen, due = self._seen @ groups, self._due @ groups
+        return Prior.fit(seen[due >= _LEAST_DUE], due[due >= _LEAST_DUE])
 
-    def _passing(
-        self, account: Account, candidates: Candidates, bar: _Bar, earlier: list[Proposal]
+    def passing(
+        self, candidates: Candidates, prior: Prior, least: float, earlier: list[Proposal]
     ) -> list[Proposal]:
         def saving(groups: Sparse) -> Floats:
-            spend: Floats = account.spend @ groups
-            return self._judge(groups, self.rates, bar)[0] * spend
+            confidence = self._confidence(groups, prior)
+            saved: Floats = (confidence >= least) * confidence * (self._spend @ groups)
+            return saved
 
-        found, results = candidates.best(saving, earlier), self._results
-        # The rates have already seen these queries' results, which must not count twice.
-        groups = membership(found, len(self.rates))
-        others = replace(results, clicks=results.clicks * (groups.sum(axis=1) == 0))
-        if not found or not can_estimate(others):
-            return []
-        rates = estimate_rates(self._features, others, self._widths)
-        rates *= results.conversions.sum() / (rates @ results.clicks)
-        wasted, confidence = self._judge(groups, rates, bar)
-        order = np.argsort(-wasted * (account.spend @ groups), kind="stable")
-        return [
-            replace(found[index], basis=bar.basis, confidence=float(confidence[index]))
-            for index in order[wasted[order] > 0][: bar.most]
-        ]
+        found = candidates.best(saving, earlier)
+        chances = self._confidence(membership(found, len(self._spend)), prior).tolist()
+        return [replace(one, confidence=chance) for one, chance in zip(found, chances, strict=True)]
 
-    def _judge(self, groups: Sparse, rates: Floats, bar: _Bar) -> tuple[Floats, Floats]:
-        """The share of each group's spend that is wasted, or 0, and the chance that any is."""
-        due = np.maximum(np.minimum(*(of @ groups for of in self._due)), 1e-9)
-        like = np.maximum(rates * self._results.clicks @ groups, 1e-9)
-        seen = self._results.conversions @ groups
-        expected, confidence = self._prior.judge(seen, like, due)
-        returned = expected / due
-        # There are many more queries than words, so more of them are unlucky.
-        least = bar.least_due * np.where(groups.sum(axis=0) > 1, 1, 1.5)
-        is_waste = (due >= least) & (POOR * seen < due) & (returned <= bar.most_return)
-        return (is_waste & (confidence >= bar.least_confidence)) * (1 - returned), confidence
+    def _confidence(self, groups: Sparse, prior: Prior) -> Floats:
+        """It is 0 for a group that has converted, or that is like queries which convert well."""
+        due, paid_for = self._due @ groups, self._paid_for @ groups
+        is_suspect = (self._seen @ groups == 0) & (self._pooled @ groups < due)
+        rows = np.flatnonzero(is_suspect & (np.minimum(due, paid_for) >= _LEAST_DUE))
+        confidence = np.zeros(len(due))
+        price = np.minimum(paid_for[rows] / due[rows], 1)
+        confidence[rows] = prior.chance_of_waste(due[rows], price)
+        return confidence
+
+
+def _burst(results: Results) -> float:
+    """How many conversions are one piece of evidence, as when a click leads to several orders.
+
+    It is their variance over their mean, among the queries with the fewest clicks.
+    """
+    alike = results.conversions[results.clicks == results.clicks[results.clicks > 0].min()]
+    spread = alike.var() * len(alike)
+    return max(1.0, float((spread + _TO_SHOW_BURSTS) / (alike.sum() + _TO_SHOW_BURSTS)))
 
 
 def by_meaning(account: Account, nearness: Floats) -> list[Proposal]:
@@ -103,4 +103,4 @@ def by_meaning(account: Account, nearness: Floats) -> list[Proposal]:
         saved: Floats = (known @ groups < bar * sizes) * (account.spend @ groups)
         return saved
 
-    return Candidates(account).best(saving)
+    return Candidates.of(account).best(saving)

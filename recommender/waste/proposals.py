@@ -1,6 +1,6 @@
 """Choosing negative keywords that block wasteful queries, and nothing that must stay."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from recommender.blocking import Blocklist, negative
-from recommender.numeric.arrays import Floats, Ints, Sparse
+from recommender.numeric.arrays import Flags, Floats, Ints, Sparse
 from recommender.waste.phrases import can_stand_alone, phrases_in
 
 MOST_PROPOSALS = 200
@@ -37,58 +37,92 @@ class Account:
     platform: str | None = None
 
 
+@dataclass(frozen=True)
 class Candidates:
     """The phrases and single queries of an account that may be proposed."""
 
-    def __init__(self, account: Account) -> None:
-        self._account = account
-        self._paid = np.flatnonzero(account.spend)
-        self._texts = [account.queries[row] for row in self._paid]
-        self._kept = set(phrases_in(account.kept, _LONGEST)[0])
-        phrases, held = phrases_in(self._texts, _LONGEST)
-        alone = sparse.eye_array(len(account.queries), format="csc")[:, self._paid]
+    account: Account
+    own_words: frozenset[str]
+    names: list[tuple[str, str]]  # each one's text and match type
+    groups: Sparse  # queries × candidates
+
+    @classmethod
+    def of(cls, account: Account) -> Candidates:
+        paid = np.flatnonzero(account.spend)
+        texts = [account.queries[row] for row in paid]
+        kept, whole = frozenset(phrases_in(account.kept, _LONGEST)[0]), set(account.kept)
+        phrases, held = phrases_in(texts, _LONGEST)
+        alone = sparse.eye_array(len(account.queries), format="csc")[:, paid]
         held = sparse.csc_array(alone @ held)
         spent = held.multiply(account.spend[:, None])
         most = spent.max(axis=0).toarray() if phrases else 0
-        shared = np.flatnonzero(most <= (1 - _SPREAD) * spent.sum(axis=0))
-        self._names = [(phrases[column], "phrase") for column in shared]
-        self._names += [(text, "exact") for text in self._texts]
-        self._groups = sparse.hstack([held[:, shared], alone], "csc")
+        shared = [
+            column
+            for column in np.flatnonzero(most <= (1 - _SPREAD) * spent.sum(axis=0))
+            if phrases[column] not in kept and can_stand_alone(phrases[column])
+        ]
+        single = [column for column, text in enumerate(texts) if text not in whole]
+        names = [(phrases[column], "phrase") for column in shared]
+        names += [(texts[column], "exact") for column in single]
+        groups = sparse.hstack([held[:, shared], alone[:, single]], "csc")
+        return cls(account, kept, names, groups)
+
+    def by_kind(self) -> list[Candidates]:
+        """Words, longer phrases and single queries. A phrase with a word's queries goes with it."""
+        kinds = np.array([2 if how == "exact" else " " in text for text, how in self.names], int)
+        marks = _marks(self.groups)
+        kinds[np.isin(marks, marks[kinds == 0])] = 0
+        return [
+            replace(self, names=[self.names[one] for one in some], groups=self.groups[:, some])
+            for some in (np.flatnonzero(kinds == kind) for kind in range(3))
+        ]
+
+    def distinct_groups(self, without: Sequence[Proposal]) -> Sparse:
+        groups = sparse.csc_array(self.groups.multiply(self._is_left(without)[:, None]))
+        return groups[:, np.unique(_marks(groups), return_index=True)[1]]
 
     def best(self, saving: Saving, earlier: Sequence[Proposal] = ()) -> list[Proposal]:
         """The greatest saving first. Most of each one's spend is blocked by none before it."""
-        account, ranked = self._account, list(islice(self._ranked(saving), _MOST_TRIED))
+        account, chosen = self.account, []
+        left = account.spend * self._is_left(earlier)
+
+        def is_new(one: Proposal) -> bool:
+            return bool(2 * left[one.blocked].sum() > account.spend[one.blocked].sum())
+
+        ranked = list(islice(filter(is_new, self._ranked(saving)), _MOST_TRIED))
         # Nobody would exclude `panel` while `panels` sells, so plurals are spared everywhere.
-        harm = _matches(ranked, account.kept, "amazon")
-        safe = [one for one, hit in zip(ranked, harm, strict=True) if not len(hit)]
-        left, chosen = (
-            account.spend * (membership(earlier, len(account.spend)).sum(axis=1) == 0),
-            [],
-        )
-        for one in safe:
-            if 2 * left[one.blocked].sum() > account.spend[one.blocked].sum():
+        for one, harmed in zip(ranked, _matches(ranked, account.kept, "amazon"), strict=True):
+            if not len(harmed) and is_new(one):
                 chosen.append(one)
                 left[one.blocked] = 0
         # So far words were only split at spaces, which is quick. A platform may match more.
-        chosen = chosen[:MOST_PROPOSALS]
-        found = _matches(chosen, self._texts, account.platform)
-        chosen = [
-            replace(one, blocked=self._paid[rows]) for one, rows in zip(chosen, found, strict=True)
-        ]
+        chosen, paid = chosen[:MOST_PROPOSALS], np.flatnonzero(account.spend)
+        found = _matches(chosen, (account.queries[row] for row in paid), account.platform)
+        chosen = [replace(one, blocked=paid[rows]) for one, rows in zip(chosen, found, strict=True)]
         savings = saving(membership(chosen, len(account.spend)))
         return [one for one, saved in zip(chosen, savings, strict=True) if saved > 0]
 
+    def _is_left(self, earlier: Sequence[Proposal]) -> Flags:
+        is_left: Flags = membership(earlier, len(self.account.spend)).sum(axis=1) == 0
+        return is_left
+
     def _ranked(self, saving: Saving) -> Iterator[Proposal]:
-        savings, ranked, groups = saving(self._groups), [], self._groups
+        savings, ranked, groups = saving(self.groups), [], self.groups
         for column in np.flatnonzero(savings > 0):
-            text, match_type = self._names[column]
-            if match_type == "exact" or (text not in self._kept and can_stand_alone(text)):
-                # Of equals: `heat resistant` before `heat`, but `jobs` before `kayak jobs`.
-                own = sum(word in self._kept for word in text.split())
-                ranked.append((-round(savings[column], 6), own, -len(text), text, column))
+            text = self.names[column][0]
+            # Of equals: `heat resistant` before `heat`, but `jobs` before `kayak jobs`.
+            own = sum(word in self.own_words for word in text.split())
+            ranked.append((-round(savings[column], 6), own, -len(text), text, column))
         for *_, column in sorted(ranked):
             rows = groups.indices[groups.indptr[column] : groups.indptr[column + 1]]
-            yield Proposal(*self._names[column], rows)
+            yield Proposal(*self.names[column], rows)
+
+
+def _marks(groups: Sparse) -> Ints:
+    """Equal for groups with the same queries."""
+    keys = np.random.default_rng(0).integers(1 << 62, size=groups.shape[0])
+    marks: Ints = keys @ groups.astype(np.int64)
+    return marks
 
 
 def membership(proposals: Sequence[Proposal], queries: int) -> Sparse:
@@ -99,7 +133,7 @@ def membership(proposals: Sequence[Proposal], queries: int) -> Sparse:
 
 
 def _matches(
-    proposals: Sequence[Proposal], texts: Sequence[str], platform: str | None
+    proposals: Sequence[Proposal], texts: Iterable[str], platform: str | None
 ) -> list[Ints]:
     """The texts that each proposal blocks, as the platform matches it."""
     found: dict[tuple[str, str], set[int]] = {

@@ -96,6 +96,21 @@ def test_a_live_keyword_is_never_blocked_even_if_it_came_after_the_run(client):
     }
 
 
+@pytest.mark.parametrize("sign", ["name", "former name", "campaign"])
+def test_the_clients_own_brand_is_never_blocked(client, sign):
+    name = "a" if sign == "campaign" else "Zorvo Kayaks Ltd"
+    keywords = [("sea kayak", "Boats"), *[("zorvo kayaks", "Brand")] * (sign == "campaign")]
+    keywords = [{"Keyword": term, "Campaign": within, "Ad group": "g"} for term, within in keywords]
+    client.load_purchases(keywords, advertiser=name)
+    fruitless = ("zorvo", "zorvo reviews", "myzorvo reviews", "kayak jobs", "canoe jobs")
+    report = [(name, term, 300, 300, 0) for term in fruitless]
+    client.load_search_terms([*report, (name, "sea kayak", 9000, 9000, 600)])
+    if sign == "former name":
+        client.rename(name, name := "b")
+    client.recompute("keywords")
+    assert [one.term for one in client.waste(name) + client.waste(name, unsure=True)] == ["jobs"]
+
+
 def test_periods_add_up_and_never_count_twice(client):
     load(client, (1, 7), {"x": 1})
     load(client, (8, 14), {"x": 2})

@@ -10,8 +10,9 @@ from recommender.numeric.cuts import Results, halves, lost_share
 from recommender.numeric.work import Work
 from recommender.synthetic.search_terms import WASTE, search_term_inputs
 from recommender.waste.evaluation import lost_shares, usual_worth
-from recommender.waste.evidence import Evidence, by_meaning
+from recommender.waste.evidence import by_meaning, by_results
 from recommender.waste.phrases import phrases_in
+from recommender.waste.prior import Prior
 from recommender.waste.proposals import Account, Candidates
 from recommender.waste.rates import Features, can_estimate, choose_widths, estimate_rates
 
@@ -32,10 +33,30 @@ def synthetic(rows, seed=0):
     return totals["Search term"].to_list(), Results(*totals[:, 1:].to_numpy().T.astype(float))
 
 
+def firm(queries, results, kept=()):
+    rates = estimate_rates(features(queries), results, np.array([0.15, 0.25, 0.7]))
+    found = by_results(Account(queries, results.cost, kept), results, rates)
+    return [one for one in found if one.basis == "results"]
+
+
 def proposed(queries, results, kept=()):
-    evidence = Evidence(queries, results, features(queries))
-    found = evidence.proposals(Account(queries, results.cost, kept))
-    return [one.term for one in found if one.basis == "results"]
+    return [one.term for one in firm(queries, results, kept)]
+
+
+def many_words(seed, duds=0.0, burst=1):
+    """An account with 400 words beside its products. Also each query's true rate over the mean."""
+    random = np.random.default_rng(seed)
+    pairs = np.unique(random.integers((400, len(PRODUCTS)), size=(1500, 2)), axis=0)
+    queries = [f"{PRODUCTS[product]} word{word}" for word, product in pairs]
+    clicks = np.minimum(random.zipf(1.5, len(queries)), 60)
+    rates = 0.1 * random.lognormal(0, 0.25, len(queries))
+    rates *= (random.random(400) >= duds)[pairs[:, 0]]
+    won = burst * random.binomial(clicks, rates / burst)
+    return (
+        queries,
+        Results(1.0 * clicks, 1.0 * clicks, 1.0 * won),
+        rates / np.average(rates, 0, clicks),
+    )
 
 
 @given(st.lists(st.tuples(st.integers(1, 30), st.floats(0, 40)), min_size=1), st.integers(0, 99))
@@ -102,13 +123,40 @@ def test_planted_waste_is_proposed_and_nothing_else():
     assert shares[:, 0].mean() < 0.08
 
 
-def test_chance_alone_is_seldom_taken_for_waste():
-    count = 0
-    for seed in range(5):
-        queries, results = synthetic(600, seed)
-        flat = np.random.default_rng(seed).binomial(results.clicks.astype(int), 0.06)
-        count += len(proposed(queries, Results(results.clicks, results.cost, 1.0 * flat), PRODUCTS))
-    assert count <= 2
+@pytest.mark.parametrize("burst", [1, 3])
+def test_the_unluckiest_of_many_words_are_not_taken_for_waste(burst):
+    found = [proposed(*many_words(seed, burst=burst)[:2], PRODUCTS) for seed in range(3)]
+    assert sum(map(len, found)) <= 1
+
+
+def test_firm_proposals_are_right_as_often_as_they_say():
+    said, right = [], []
+    for seed in range(3):
+        queries, results, truth = many_words(seed, duds=0.15)
+        for one in firm(queries, results, PRODUCTS):
+            said.append(one.confidence)
+            right.append(np.average(truth[one.blocked], 0, results.clicks[one.blocked]) < 0.5)
+    assert len(said) > 50
+    assert np.mean(right) == pytest.approx(np.mean(said), abs=0.06)
+
+
+def test_the_chance_of_waste_is_that_of_drawing_from_the_model():
+    random, due, price = np.random.default_rng(0), 3.0, 0.75
+    weights = np.zeros_like(Prior.fit(np.zeros(0), np.zeros(0)).weights)
+    weights[6, 1, 1, 1] = 1  # mean 0.71, shape 4, 13% duds and 10% stars
+    mean, part = 2**-0.5, random.choice(3, 200_000, p=[0.9 - 0.4 / 3, 0.4 / 3, 0.1])
+    shapes = np.array([4, 1, 2])[part]
+    factors = random.gamma(shapes, mean * np.array([1, 0.1, 5])[part] / shapes)
+    fruitless = factors[random.poisson(due * factors) == 0]
+    (chance,) = Prior(weights).chance_of_waste(np.array([due]), np.array([price]))
+    assert chance == pytest.approx(np.mean(fruitless < mean * price / 2), abs=0.01)
+
+
+def test_a_query_that_has_converted_is_never_blocked():
+    queries = ["kayak", "kayak jobs", "canoe jobs", "raft jobs"]
+    clicks = np.array([9000.0, 900, 800, 700])
+    results = Results(clicks, clicks, np.array([600.0, 1, 0, 0]))
+    assert proposed(queries, results, ["kayak"]) == ["canoe jobs", "raft jobs"]
 
 
 def test_one_good_query_narrows_a_word_to_phrases():
@@ -132,7 +180,7 @@ def test_a_proposal_blocks_what_it_says_and_nothing_that_is_kept(queries, kept):
         is_exact = proposal.match_type == "exact"
         return proposal.term == text if is_exact else f" {proposal.term} " in f" {text} "
 
-    found = Candidates(Account(queries, spend, kept)).best(lambda groups: spend @ groups)
+    found = Candidates.of(Account(queries, spend, kept)).best(lambda groups: spend @ groups)
     assert found or kept
     for one in found:
         assert one.blocked.tolist() == [i for i, text in enumerate(queries) if blocks(one, text)]
@@ -153,9 +201,11 @@ def test_any_results_give_rates_that_add_up_to_the_conversions(rows):
     clicks, cost, rates = np.array([row[1:] for row in rows], float).T
     results = Results(clicks, cost.round(2), (clicks * rates / 2).round(2))
     if can_estimate(results):
-        evidence = Evidence(queries, results, features(queries))
-        assert evidence.rates @ results.clicks == pytest.approx(results.conversions.sum(), abs=0.1)
-        evidence.proposals(Account(queries, results.cost, []))
+        rates = estimate_rates(features(queries), results)
+        assert rates @ results.clicks == pytest.approx(results.conversions.sum(), abs=0.1)
+        for one in by_results(Account(queries, results.cost, []), results, rates):
+            assert 0 < one.confidence < 1 + 1e-9
+            assert not results.conversions[one.blocked].any()
 
 
 def test_meaning_alone_proposes_only_what_is_known_to_be_far():

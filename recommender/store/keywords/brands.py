@@ -44,6 +44,15 @@ def more_brands(queries: Queries) -> list[str]:
     return sorted({*former, *(brand for brand, _ in _campaign_brands(queries))})
 
 
+def own_names(queries: Queries) -> dict[str, list[str]]:
+    """Each advertiser's former names, and the brands of its own campaigns."""
+    former, found = queries.rows("SELECT name, advertiser FROM former_names"), defaultdict(list)
+    for name, owner in (*former, *_campaign_brands(queries)):
+        if owner:
+            found[owner].append(name)
+    return dict(found)
+
+
 def other_names(queries: Queries, advertiser: str) -> Names:
     """Every other advertiser's present and former names and brands. It reads only the views."""
     rows = queries.rows(

@@ -9,7 +9,7 @@ from recommender.blocking import negative
 from recommender.records.keywords import Block
 from recommender.store import bulk
 from recommender.store.database import Transaction
-from recommender.store.keywords import accounts, blocks, search_rows
+from recommender.store.keywords import accounts, blocks, brands, search_rows
 from recommender.store.keywords.search_rows import ADDED, EXCLUDED
 
 _QUERY = ["advertiser_id", "term"]
@@ -19,7 +19,7 @@ _RESULTS = ["clicks", "cost", "conversions"]
 @dataclass(frozen=True)
 class SearchAccount:
     id: int
-    name: str
+    names: list[str]  # its present one first, then former ones and its campaigns' brands
     currency: str | None
     is_amazon: bool
     # term, clicks, cost, conversions, is_excluded, is_keyword, `campaign` if it ran in only one,
@@ -27,6 +27,10 @@ class SearchAccount:
     queries: pl.DataFrame
     keywords: list[str]  # live, or shown to be keywords by the reports
     negatives: dict[str, list[Block]]  # by campaign, and under "" those that may hold anywhere
+
+    @property
+    def name(self) -> str:
+        return self.names[0]
 
 
 def read(transaction: Transaction) -> list[SearchAccount]:
@@ -47,6 +51,8 @@ def read(transaction: Transaction) -> list[SearchAccount]:
     facts = rows.group_by("advertiser_id").agg(
         pl.col("currency").max(), pl.col("keyword").unique().drop_nulls()
     )
+    more = brands.own_names(transaction) if queries else {}
+    names = {key: [name, *sorted(more.get(name, ()))] for key, name in names.items()}
     found = [
         _account(transaction, key, names[key], currency, queries[key,], matched)
         for key, currency, matched in facts.iter_rows()
@@ -71,11 +77,12 @@ def _totals(rows: pl.DataFrame) -> pl.DataFrame:
 def _account(
     transaction: Transaction,
     advertiser_id: int,
-    name: str,
+    names: list[str],
     currency: str | None,
     queries: pl.DataFrame,
     matched: list[str],
 ) -> SearchAccount:
+    name = names[0]
     sql = "SELECT term, is_live FROM keywords WHERE advertiser = :name"
     bought = transaction.rows(sql, name=name)
     live = {term for term, is_live in bought if is_live}
@@ -89,7 +96,7 @@ def _account(
             negatives[one.campaign].append(negative(one.term, one.match_type, one.platform))
     return SearchAccount(
         advertiser_id,
-        name,
+        names,
         currency,
         accounts.platforms(transaction, name) == ["amazon"],
         queries.with_columns(is_keyword=pl.col("term").is_in(owned)),
