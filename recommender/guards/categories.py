@@ -19,9 +19,10 @@ CATEGORIES = {
     "cosmetic injections": "drugs",
     "recreational drugs": "drugs",
     "weapons": "weapons",
+    "gambling equipment": "gambling",
     "sexual terms about minors": "forbidden",
 }
-ADULT, FORBIDDEN = 0, len(CATEGORIES) - 1
+ADULT, GAMBLING, EQUIPMENT, FORBIDDEN = 0, 1, len(CATEGORIES) - 2, len(CATEGORIES) - 1
 # An account lives on a category if its words show in this share of the account's terms.
 _DEVOTED = 0.3
 _SOLE_WITNESS = 0.6  # the same, for a term with an unusual word that it alone buys
@@ -102,8 +103,12 @@ def _lexicon(name: str) -> _Lexicon:
 def by_words(wording: Wording) -> Flags:
     """Texts × categories: whether a text's own words put it in the category."""
     found = np.zeros((len(wording.rows), len(CATEGORIES)), np.bool_)
-    for column, name in enumerate(list(CATEGORIES)[:FORBIDDEN]):
+    for column, name in enumerate(list(CATEGORIES)[:EQUIPMENT]):
         found[_lexicon(name).find(wording), column] = True
+    goods, play = (with_plurals(table("categories")["equipment"][key]) for key in ("words", "not"))
+    for term in np.flatnonzero(found[:, GAMBLING]).tolist():
+        if not goods.isdisjoint(wording.rows[term]) and play.isdisjoint(wording.rows[term]):
+            found[term, [GAMBLING, EQUIPMENT]] = False, True
     adult, minors = _lexicon("adult"), table("categories")["minors"]
     for term in wording.holding(with_plurals(minors["words"])):
         present = set(wording.rows[term])

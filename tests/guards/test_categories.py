@@ -50,8 +50,16 @@ def test_a_basket_opens_its_own_category_alone():
     assert market.shown_to_basket(["botox clinic"]) == set()
 
 
+def test_equipment_opens_no_gambling_and_goes_only_to_those_who_sell_it():
+    ideas = ["online casino", "live blackjack table", "poker chips", "roulette wheel for sale"]
+    market = Market({"joiner": ["poker table", "oak table"], "other": ["oak table"]}, ideas)
+    assert market.shown("joiner") == {"poker chips", "roulette wheel for sale"}
+    assert market.shown("other") == set()
+    assert "online casino" not in market.shown_to_basket(["casino party hire"])
+
+
 def test_a_stray_keyword_in_a_big_account_opens_nothing():
-    party = ["poker table hire", *(f"party hire {number}" for number in range(40))]
+    party = ["poker night", *(f"party hire {number}" for number in range(40))]
     assert Market({"me": party}, ["online casino"]).shown("me") == set()
 
 
