@@ -24,6 +24,9 @@ from .upkeep import IDLE_LIMIT, Sweeper
 
 log = logging.getLogger("recommender")
 
+# Priorities, of which Redis takes the lowest first. What others wait for must not wait itself.
+_AT_ONCE, _SOON, _LATER = 0, 3, 6
+
 try:
     settings = Settings.load()
     database = Database(settings.database_url.get_secret_value(), idle_limit=IDLE_LIMIT)
@@ -56,8 +59,14 @@ def _logged(run_id: int) -> Iterator[None]:
         log.error("Run %s: %s", run_id, error, exc_info=error.__cause__)
 
 
-def _send(run_id: int, ready: list[tuple[str, int]]) -> None:
-    wave = group(chain(shard.si(run_id, *one), advance.si(run_id)) for one in ready)
+def _send(run_id: int, ready: list[tuple[str, int, bool]]) -> None:
+    wave = group(
+        chain(
+            shard.si(run_id, stage, number).set(priority=_SOON if is_awaited else _LATER),
+            advance.si(run_id).set(priority=_AT_ONCE),
+        )
+        for stage, number, is_awaited in ready
+    )
     try:
         wave.apply_async()
     except OperationalError:

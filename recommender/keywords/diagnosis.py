@@ -7,8 +7,9 @@ import numpy as np
 from recommender.blocking import Blocklist
 from recommender.keywords.serving import PublishedModel, lists_of
 from recommender.ranking.listing import Request
-from recommender.ranking.ranker import PAPER, Ranker
+from recommender.ranking.ranker import Ranker
 from recommender.ranking.rules.matching import best_one_term_rules
+from recommender.ranking.steps import PAPER
 from recommender.records.keywords import Driver, Recommendation
 from recommender.runs.numerics import compile_notice
 

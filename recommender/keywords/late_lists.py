@@ -8,9 +8,9 @@ import polars as pl
 
 from recommender.blocking import Blocklist
 from recommender.errors import BudgetError, ModelError
-from recommender.keywords import ranking_stages
 from recommender.keywords.clients import Clients
 from recommender.keywords.ranked_lists import list_rows, wording_rows
+from recommender.keywords.ranking_stages import vocabulary_of
 from recommender.keywords.serving import PublishedModel, lists_of
 from recommender.keywords.snapshot import read_snapshot
 from recommender.mining.rules import mine_basis
@@ -18,7 +18,7 @@ from recommender.numeric.arrays import Flags, Ints, Ragged
 from recommender.numeric.work import Progress
 from recommender.ranking import model_format
 from recommender.ranking.listing import Request
-from recommender.ranking.ranker import Ranker
+from recommender.ranking.ranker import Ranker, fit_ranker
 from recommender.ranking.reasons import Ranking
 from recommender.runs.job import Job
 from recommender.runs.numerics import numeric_work
@@ -53,8 +53,16 @@ def rebuild_old_model(database: Database, progress: Progress) -> None:
             )
         except BudgetError:  # the purchases have grown since
             basis = mine_basis(market.context, None, rules.confidence, work=job)
-        vocabulary = ranking_stages.embedding(job, clients, market)
-        ranker = ranking_stages.ranking(job, clients, vocabulary, market).with_basis(basis, job)
+        ranker = fit_ranker(
+            market,
+            basis,
+            method=job.settings.ranking.method,
+            sources=job.settings.ranking.sources,
+            vocabulary=vocabulary_of(job, clients, market),
+            accounts=clients.accounts,
+            allowed=job.settings.ranking.allow,
+            work=job,
+        )
     late_lists.replace_model(database, run.run_id, model_format.dump(ranker), wording_rows(ranker))
 
 

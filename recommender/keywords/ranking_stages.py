@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from recommender.guards import Guards
 from recommender.keywords.clients import Clients
 from recommender.keywords.ranked_lists import RankedLists, wording_rows
 from recommender.keywords.search_stages import Findings
@@ -13,8 +14,12 @@ from recommender.keywords.vectors import vectors_of
 from recommender.mining.market import Market
 from recommender.mining.rules import Basis
 from recommender.numeric.arrays import Ints
-from recommender.ranking import model_format
-from recommender.ranking.ranker import PAPER, Ranker, fit_ranker
+from recommender.ranking import model_format, steps
+from recommender.ranking.fitting import Evidence
+from recommender.ranking.learned import Learned
+from recommender.ranking.ranker import Ranker
+from recommender.ranking.sparse_ease import Likeness
+from recommender.ranking.steps import PAPER, Inputs
 from recommender.ranking.vocabulary import Vocabulary
 from recommender.records.keywords import Block
 from recommender.runs.frames import lists
@@ -46,12 +51,8 @@ def _clients(
     return clients if len(clients.advertiser_ids) else None
 
 
-def _or_empty(job: Job, market: Market | None) -> Market:
-    return market or KeywordSnapshot.empty().market(job.settings.stems.language)
-
-
-def embedding(job: Job, clients: Clients, market: Market | None = None) -> Vocabulary:
-    market, wanted = _or_empty(job, market), job.settings.meaning
+def vocabulary_of(job: Job, clients: Clients, market: Market) -> Vocabulary:
+    wanted = job.settings.meaning
     if "meaning" not in job.settings.ranking.sources:
         return Vocabulary.of(market, clients.private_terms, ideas=clients.is_idea)
     found = Vocabulary.of(
@@ -69,23 +70,37 @@ def embedding(job: Job, clients: Clients, market: Market | None = None) -> Vocab
     return replace(found, vectors=replace(found.vectors, model=wanted.model))
 
 
-def ranking(
+def _embedding(job: Job, clients: Clients, market: Market | None = None) -> Inputs:
+    market = market or KeywordSnapshot.empty().market(job.settings.stems.language)
+    vocabulary, wanted = vocabulary_of(job, clients, market), job.settings.ranking
+    return Inputs.of(market, wanted.method, wanted.sources, vocabulary, clients.accounts)
+
+
+def _comparing(job: Job, inputs: Inputs) -> Likeness | None:
+    return steps.compare_terms(inputs, job)
+
+
+def _weighing(job: Job, inputs: Inputs, likeness: Likeness) -> Evidence:
+    return steps.weigh_terms(inputs, likeness, job)
+
+
+def _learning(job: Job, inputs: Inputs, likeness: Likeness) -> Learned | None:
+    return steps.learn(inputs, likeness, job)
+
+
+def _guarding(job: Job, inputs: Inputs) -> Guards | None:
+    return steps.guard_terms(inputs, job.settings.ranking.allow)
+
+
+def _ranking(
     job: Job,
-    clients: Clients,
-    vocabulary: Vocabulary,
-    market: Market | None = None,
+    inputs: Inputs,
+    basis: Basis | None = None,
+    evidence: Evidence | None = None,
+    guards: Guards | None = None,
+    learned: Learned | None = None,
 ) -> Ranker:
-    wanted = job.settings.ranking
-    ranker = fit_ranker(
-        _or_empty(job, market),
-        None,
-        method=wanted.method,
-        sources=wanted.sources,
-        vocabulary=vocabulary,
-        accounts=clients.accounts,
-        allowed=wanted.allow,
-        work=job,
-    )
+    ranker = Ranker.of(inputs, basis, evidence, guards, learned, job)
     job.notes += ranker.notes
     job.thresholds["ranking.method"] = ranker.method
     if ranker.sources != PAPER:
@@ -93,10 +108,6 @@ def ranking(
         job.thresholds["ranking.min_support_of_several_terms"] = ranker.bar.support_of_several
         job.thresholds["ranking.min_confidence"] = ranker.bar.percent / 100
     return ranker
-
-
-def _qualifying(job: Job, fitted: Ranker, basis: Basis | None = None) -> Ranker:
-    return fitted.with_basis(basis, job)
 
 
 def _lists(
@@ -124,9 +135,12 @@ STAGES: list[Source | Stage] = [
     Source(lambda _job, transaction: read_clients(transaction), gives="own"),
     Source(_blocks, gives="blocks"),
     Stage("clients", _clients, gives="clients"),
-    Stage("embedding", embedding, gives="vocabulary"),
-    Stage("ranking", ranking, gives="fitted"),
-    Stage("qualifying", _qualifying, gives="ranker"),
+    Stage("embedding", _embedding, gives="inputs"),
+    Stage("comparing", _comparing, gives="likeness"),
+    Stage("learning", _learning, gives="learned"),
+    Stage("weighing", _weighing, gives="evidence"),
+    Stage("guarding", _guarding, gives="guards"),
+    Stage("ranking", _ranking, gives="ranker"),
     Stage("lists", _lists),
     Stage("model", _model),
 ]

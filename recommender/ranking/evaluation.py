@@ -18,7 +18,8 @@ from recommender.numeric.work import Work, indices
 from recommender.ranking.baselines import by_tf_idf, most_popular
 from recommender.ranking.holdout import hide, hits, ndcg
 from recommender.ranking.meaning.vectors import Embed
-from recommender.ranking.ranker import PAPER, SOURCES, Ranker, fit_ranker
+from recommender.ranking.ranker import Ranker, fit_ranker
+from recommender.ranking.steps import PAPER, SOURCES
 from recommender.ranking.vocabulary import Accounts, Vocabulary
 
 METRICS = ("ndcg", "recall", "precision", "hit_rate", "coverage", "short_lists")

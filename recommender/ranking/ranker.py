@@ -3,31 +3,28 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import get_args
 
 import numpy as np
 
-from recommender.choices import RankingMethod, Source
-from recommender.errors import SettingsError
-from recommender.guards import Guards, fit_guards
+from recommender.guards import Guards
 from recommender.mining.context import Context
 from recommender.mining.market import Market
 from recommender.mining.rules import Basis
 from recommender.mining.sets import from_pairs
 from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
 from recommender.numeric.work import Work, ranges
-from recommender.ranking.fitting import Evidence, gather_evidence, uses_words
-from recommender.ranking.learned import Learned, fit_learned
+from recommender.ranking import steps
+from recommender.ranking.fitting import Evidence, uses_words
+from recommender.ranking.learned import Learned
 from recommender.ranking.links import Links, Pairs
 from recommender.ranking.listing import Request, make_lists
 from recommender.ranking.meaning.vectors import Embed
 from recommender.ranking.reasons import Ranking
 from recommender.ranking.rules.implications import from_basis
 from recommender.ranking.rules.matching import RuleBook, best_one_term_rules
-from recommender.ranking.rules.qualification import NO_BAR, Bar
+from recommender.ranking.rules.qualification import Bar
 from recommender.ranking.selection import POPULARITY, Baskets, Terms
-from recommender.ranking.sparse_ease import Likeness
-from recommender.ranking.top import LAST_TERM
+from recommender.ranking.steps import PAPER, SOURCES, Inputs
 from recommender.ranking.trades import MOST_ADVERTISERS, Profiles
 from recommender.ranking.typed_terms import (
     MOST_UNKNOWN,
@@ -38,9 +35,6 @@ from recommender.ranking.typed_terms import (
 )
 from recommender.ranking.vocabulary import Accounts, Vocabulary
 
-METHODS: tuple[str, ...] = get_args(RankingMethod)
-SOURCES: tuple[str, ...] = get_args(Source)
-PAPER = ("basis",)
 _COST_PER_SHARD = 50_000  # in items and owned terms
 
 
@@ -57,16 +51,32 @@ class Ranker:
     guards: Guards | None  # the paper's ranking has none
     learned: Learned | None
 
+    @classmethod
+    def of(
+        cls,
+        inputs: Inputs,
+        basis: Basis | None,
+        evidence: Evidence | None,
+        guards: Guards | None,
+        learned: Learned | None,
+        work: Work,
+    ) -> Ranker:
+        """From the results of the `steps`."""
+        context, bar, notes = inputs.market.context, inputs.bar, []
+        evidence = evidence or Evidence.none(context.term_count)
+        book = RuleBook.of(evidence.pairs, evidence.quorums, context)
+        if basis is not None and "basis" in inputs.sources:
+            book = book.with_basis(from_basis(basis, context.term_count, bar, work), context)
+        if inputs.method == "learned" and learned is None:
+            notes.append(
+                "There is too little data to learn from, so terms are ranked by confidence."
+            )
+        known = context, inputs.vocabulary, inputs.accounts
+        return cls(inputs.sources, notes, *known, bar, book, evidence.links, guards, learned)
+
     @property
     def method(self) -> str:
         return "learned" if self.learned else "confidence"
-
-    def with_basis(self, basis: Basis | None, work: Work) -> Ranker:
-        """The rest of the fit needs no basis, and so need not wait for it to be mined."""
-        if basis is None or "basis" not in self.sources:
-            return self
-        rules = from_basis(basis, self.context.term_count, self.bar, work)
-        return replace(self, book=self.book.with_basis(rules, self.context))
 
     def shards(self, baskets: Ragged, depth: int | None) -> list[range]:
         return ranges(baskets.sizes + self._depth(depth), _COST_PER_SHARD)
@@ -205,32 +215,9 @@ def fit_ranker(
 
     A `vocabulary` brings sentence vectors and private terms. `allowed` names the guards to open.
     """
-    if method not in METHODS:
-        raise SettingsError(f"{method!r} is no ranking method. Choose {' or '.join(METHODS)}.")
-    if not sources or not set(sources) <= set(SOURCES):
-        raise SettingsError(f"Choose the ranking's sources among: {', '.join(SOURCES)}.")
-    used, work = tuple(name for name in SOURCES if name in sources), work or Work()
-    vocabulary = (vocabulary or Vocabulary.of(market)).of_sources(used)
-    baskets, count = market.context.baskets, len(vocabulary.terms)
-    if count > LAST_TERM:
-        raise SettingsError(f"A ranking can hold {LAST_TERM:,} terms, and there are {count:,}.")
-    private = Ragged.empty(count - len(market.terms))
-    context = Context(baskets, Ragged.concatenate([market.context.buyers, private]))
-    accounts = accounts or Accounts.unnamed(len(baskets))
-    bar, evidence, guards, learned = NO_BAR, Evidence.none(count), None, None
-    if used != PAPER or method == "learned":
-        bar = Bar.among(len(baskets))
-        likeness = Likeness.of(vocabulary, work, with_stems=uses_words(used))
-        evidence = gather_evidence(context, vocabulary, likeness, used, bar, work)
-        every = Ragged.concatenate([baskets, Ragged.empty(len(accounts.names) - len(baskets))])
-        guards = fit_guards(
-            vocabulary.terms, every, accounts.names, allowed=allowed, more_brands=accounts.brands
-        )
-        if method == "learned":
-            learned = fit_learned(replace(market, context=context), work, vocabulary, likeness)
-    notes = []
-    if method == "learned" and learned is None:
-        notes.append("There is too little data to learn from, so terms are ranked by confidence.")
-    book, links = RuleBook.of(evidence.pairs, evidence.quorums, context), evidence.links
-    ranker = Ranker(used, notes, context, vocabulary, accounts, bar, book, links, guards, learned)
-    return ranker.with_basis(basis, work)
+    inputs, work = Inputs.of(market, method, sources, vocabulary, accounts), work or Work()
+    evidence = learned = None
+    if likeness := steps.compare_terms(inputs, work):
+        evidence = steps.weigh_terms(inputs, likeness, work)
+        learned = steps.learn(inputs, likeness, work)
+    return Ranker.of(inputs, basis, evidence, steps.guard_terms(inputs, allowed), learned, work)

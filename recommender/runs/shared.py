@@ -25,7 +25,8 @@ from recommender.store.shards import Shard
 
 log = logging.getLogger("recommender")
 
-type Send = Callable[[int, list[tuple[str, int]]], None]  # a run, and each shard's stage and number
+# A run, and each shard's stage, its number, and whether another stage waits for it.
+type Send = Callable[[int, list[tuple[str, int, bool]]], None]
 
 _MOST_SHARDS = 24
 _IDLE_SECONDS = 3
@@ -94,7 +95,8 @@ def advance(database: Database, run_id: int, send: Send, *, again: bool = False)
         runs.update(transaction, attempt, may_wait=False, **columns(outcomes))
         due = shards.to_send(transaction, run_id, again)
     if due:
-        send(run_id, due)
+        awaited = {stage.name for stage in pipeline.stages if stage.gives}
+        send(run_id, [(name, number, name in awaited) for name, number in due])
 
 
 def perform_shard(

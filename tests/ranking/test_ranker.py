@@ -17,10 +17,11 @@ from recommender.numeric.work import Work
 from recommender.ranking import model_format
 from recommender.ranking.evaluation import Split, top_terms
 from recommender.ranking.holdout import ndcg
-from recommender.ranking.ranker import SOURCES, fit_ranker
+from recommender.ranking.ranker import fit_ranker
 from recommender.ranking.reasons import Kind
 from recommender.ranking.rules import implications, matching
 from recommender.ranking.rules.qualification import Bar
+from recommender.ranking.steps import SOURCES
 from recommender.synthetic.market import generate_market
 from tests.mining import oracles
 from tests.ranking.markets import check_reasons, listed, lists_of, market_of, ranker_of

@@ -13,7 +13,7 @@ from recommender.ranking.top import insert
 NEAREST = 24
 _EXACT_UP_TO = 4_096
 _LEAF, _TREES = 2_048, 3
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE = 192
 
 
 def nearest_terms(vectors: Vectors, work: Work) -> tuple[Ints, Floats]:
@@ -27,22 +27,23 @@ def nearest_terms(vectors: Vectors, work: Work) -> tuple[Ints, Floats]:
     cosines, scales = np.zeros(found.shape, np.float32), vectors.scales
     every = np.arange(1, len(term_of_row), dtype=np.int32)
 
-    def search(leaves: list[Ints], parts: int) -> None:
+    def search(leaves: list[Ints]) -> None:
         def one(index: int) -> None:
-            leaf = leaves[index // parts]
+            leaf = leaves[index]
             # Sums of products of these integers are exact in single precision.
-            block = vectors.rows[leaf].astype(np.float32)
-            for start in range(index % parts * _ROWS_AT_ONCE, len(leaf), parts * _ROWS_AT_ONCE):
-                part = slice(start, start + _ROWS_AT_ONCE)
-                _keep_nearest(block[part] @ block.T, leaf[part], leaf, scales, cosines, found)
+            block, own_scales = vectors.rows[leaf].astype(np.float32), scales[leaf]
+            least = cosines[leaf, -1]
+            for start in range(0, len(leaf), _ROWS_AT_ONCE):
+                products = block[start : start + _ROWS_AT_ONCE] @ block[: start + _ROWS_AT_ONCE].T
+                _keep_nearest(products, start, leaf, own_scales, least, cosines, found)
 
-        work.map("Comparing meanings", one, len(leaves) * parts)
+        work.map("Comparing meanings", one, len(leaves))
 
     if len(every) > _EXACT_UP_TO:
         for seed in range(_TREES):
-            search(list(_leaves(vectors, every, np.random.default_rng(seed))), 1)
+            search(list(_leaves(vectors, every, np.random.default_rng(seed))))
     elif len(every):
-        search([every], 2)
+        search([every])
     return term_of_row[found], cosines
 
 
@@ -61,15 +62,23 @@ def _leaves(vectors: Vectors, rows: Ints, random: np.random.Generator) -> Iterat
 
 @kernel
 def _keep_nearest(
-    products: Floats, rows: Ints, others: Ints, scales: Floats, cosines: Floats, found: Ints
+    products: Floats,
+    start: int,
+    leaf: Ints,
+    scales: Floats,
+    least: Floats,
+    cosines: Floats,
+    found: Ints,
 ) -> None:
-    for place, row in enumerate(rows):
-        best, items = cosines[row], found[row]
-        for column, other in enumerate(others):
-            cosine = products[place, column] * scales[other] * scales[row]
-            if cosine > best[-1] and other != row:
-                is_new = True
-                for item in items:
-                    is_new &= item != other
-                if is_new:
-                    insert(best, items, cosine, other)
+    """`products` has some of a leaf's rows, from `start` on. Each pair is met once, for both."""
+    for one in range(start, start + len(products)):
+        for two in range(one):
+            cosine = products[one - start, two] * (scales[one] * scales[two])
+            if cosine > min(least[one], least[two]):
+                for own, other in ((one, two), (two, one)):
+                    row, is_new = leaf[own], cosine > least[own]
+                    for place in range(NEAREST * is_new):
+                        is_new &= found[row, place] != leaf[other]
+                    if is_new:
+                        insert(cosines[row], found[row], cosine, leaf[other])
+                        least[own] = cosines[row, -1]

@@ -14,6 +14,7 @@ from recommender.ranking.meaning.wording import subjects
 type Embed = Callable[[Sequence[str]], Floats | None]
 
 BUDGET = 50_000
+_ROWS_AT_ONCE = 500  # which stay in the processor's cache
 # Pairs from one trade that share few words. Models differ in the cosine that they give such a pair,
 # so these set the scale: terms are close if they are as close as these are on average.
 _YARDSTICK = """
@@ -62,7 +63,9 @@ class Vectors:
         pairs = unit_rows(known - centre)
         row_of_term = np.zeros(len(terms), np.int32)
         row_of_term[wanted[is_read]] = 1 + np.arange(is_read.sum())
-        rows = np.pad(integers(found[is_read] - centre), ((1, 0), (0, 0)))
+        parts = np.array_split(np.flatnonzero(is_read), len(found) // _ROWS_AT_ONCE + 1)
+        zeros = np.zeros((1, len(centre)), np.int8)
+        rows = np.vstack([zeros, *(integers(found[part] - centre) for part in parts)])
         return cls(row_of_term, rows, centre, float((pairs[::2] * pairs[1::2]).sum(axis=1).mean()))
 
     def __bool__(self) -> bool:
