@@ -13,6 +13,11 @@ from recommender.readers.inputs.sites import read_sites
 EXPORTS = Path(__file__).parent / "exports"
 
 
+def negatives_of(files):
+    rows = files.entries.filter(pl.col("state").ne_missing("removed"), entity="negative")
+    return rows.select("advertiser", "term", "match_type").unique(maintain_order=True)
+
+
 def events(source, **options):
     return pl.concat(read_events([source], **options).batches())
 

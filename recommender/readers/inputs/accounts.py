@@ -85,10 +85,17 @@ def given_name(advertiser: str) -> str:
     return name
 
 
+def chosen_name(advertiser: str | None, from_filename: bool) -> str | None:
+    if advertiser is not None and from_filename:
+        raise InputError("Give --advertiser or --advertiser-from-filename, not both.")
+    return None if advertiser is None else given_name(advertiser)
+
+
 def with_advertisers(
-    reading: Reading, kept: list[pl.DataFrame], name: str | None, must_be_one: bool
+    reading: Reading, kept: list[pl.DataFrame], chosen: str | None, from_filename: bool
 ) -> list[pl.DataFrame]:
-    """Each table's rows under `name` if the source holds one account, else under their own."""
+    """Each table's rows under the chosen name or the file's, if the source holds one account."""
+    name = normalise_advertiser(reading.item.stem) if from_filename else chosen
     if name:
         shared = namesakes(kept)
         accounts = pl.concat([told_apart(rows, shared)["advertiser"] for rows in kept])
@@ -96,10 +103,10 @@ def with_advertisers(
         if len(named) <= 1:
             if len(named) and named[0] != name:
                 reading.notes.append(f"The account {named[0]!r} was loaded as {name!r}.")
-            by = pl.lit("user" if must_be_one else "file name")
+            by = pl.lit("user" if chosen else "file name")
             renamed = (rows.with_columns(advertiser=pl.lit(name), named_by=by) for rows in kept)
             return [rows.drop(ID_COLUMNS, strict=False) for rows in renamed]
-        if must_be_one:
+        if chosen:
             raise InputError(
                 f"{reading.item.name}: it holds {len(named):,} advertisers, such as {named[0]!r} "
                 f"and {named[1]!r}, which --advertiser would merge. Load it without --advertiser."

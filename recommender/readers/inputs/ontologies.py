@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 import polars as pl
@@ -168,23 +169,19 @@ def _conflict(table: Table, first: int, second: int, cause: str) -> InputError:
     return InputError(f"{table.sheet.name}, rows {first} and {second}: {cause}")
 
 
-def _depths(table: Table, nodes: dict[str, _Node]) -> dict[str, int]:
-    """Climb from each node to one of known depth, so that every node is passed once."""
-    depths: dict[str, int] = {}
-    for start in nodes:
-        trail: dict[str, _Node] = {}
-        at: str | None = start
-        while at is not None and at not in depths:
-            if at in trail:
-                raise _cycle(table, list(trail.values())[list(trail).index(at) :])
-            node = trail[at] = nodes[at]
-            at = node.parent_id
-            if at is not None and at not in nodes:
-                table.fail(node.row, f"the parent {at!r} of {node.name!r} is missing.")
-        for depth, node in enumerate(reversed(trail.values()), depths[at] + 1 if at else 1):
-            if depth > MAX_DEPTH:
-                table.fail(node.row, _TOO_DEEP)
-            depths[node.node_id] = depth
+def _depths(table: Table, nodes: dict[str, _Node]) -> dict[str | None, int]:
+    for node in nodes.values():
+        if node.parent_id is not None and node.parent_id not in nodes:
+            table.fail(node.row, f"the parent {node.parent_id!r} of {node.name!r} is missing.")
+    parents = {key: [node.parent_id] if node.parent_id else [] for key, node in nodes.items()}
+    depths: dict[str | None, int] = {None: 0}
+    try:
+        for key in TopologicalSorter(parents).static_order():
+            depths[key] = depths[nodes[key].parent_id] + 1
+            if depths[key] > MAX_DEPTH:
+                table.fail(nodes[key].row, _TOO_DEEP)
+    except CycleError as error:  # It lists parents first, and ends where it began.
+        raise _cycle(table, [nodes[key] for key in reversed(error.args[1][1:])]) from None
     return depths
 
 

@@ -18,7 +18,6 @@ from recommender.readers.inputs.unfolding import one_keyword_a_row
 from recommender.readers.quantities import first_known, keyword_metrics
 from recommender.readers.summary import FileSummary
 from recommender.readers.tables import Table, open_tables
-from recommender.terms import normalise_advertiser
 
 _PAIRS = {"source": pl.Int32, "advertiser": pl.String, "term": pl.String}
 _ENTRIES = _PAIRS | dict.fromkeys(accounts.WHOSE, pl.String) | structure.ENTRIES
@@ -33,11 +32,6 @@ class KeywordFiles:
     entries: pl.DataFrame  # What the other tables say: source, WHOSE and ENTRIES.
     metrics: pl.DataFrame  # term, volume, cpc; distinct by term, where either is known.
     summaries: tuple[FileSummary, ...]
-
-    @property
-    def negatives(self) -> pl.DataFrame:
-        rows = self.entries.filter(pl.col("state").ne_missing("removed"), entity="negative")
-        return rows.select("advertiser", "term", "match_type").unique(maintain_order=True)
 
 
 def read_purchases(
@@ -54,21 +48,18 @@ def read_purchases(
     A source of several accounts is refused rather than merged. `advertiser_from_filename` does
     the same with each file's stem, but leaves a file of several accounts as it is.
     """
-    if advertiser is not None:
-        if advertiser_from_filename:
-            raise InputError("Give --advertiser or --advertiser-from-filename, not both.")
-        advertiser = accounts.given_name(advertiser)
+    advertiser = accounts.chosen_name(advertiser, advertiser_from_filename)
     request, inputs = Request("purchases", columns or {}), list_inputs(sources)
     _check_basket_names(inputs)
     plain, stated = [pl.DataFrame(schema=_PAIRS)], [pl.DataFrame(schema=_ENTRIES)]
     metrics, summaries = [pl.DataFrame(schema=_METRICS)], []
     for index, item in enumerate(inputs):
-        name = normalise_advertiser(item.stem) if advertiser_from_filename else advertiser
         counts: Counter[str] = Counter()
         with open_tables(item, request, progress) as reading:
             kept = [_keywords(table, item, index, counts, metrics) for table in reading.tables]
-            for rows in accounts.with_advertisers(reading, kept, name, bool(advertiser)):
-                (stated if "entity" in rows else plain).append(rows)
+            named = accounts.with_advertisers(reading, kept, advertiser, advertiser_from_filename)
+        for rows in named:
+            (stated if "entity" in rows else plain).append(rows)
         summaries.append(reading.summary(counts))
 
     if shared := accounts.namesakes(stated):

@@ -19,7 +19,7 @@ from recommender.readers.quantities import Quantity
 from recommender.readers.summary import FileSummary
 from recommender.readers.tables import Table, open_tables
 from recommender.readers.times import DateOrder, Times
-from recommender.terms import normalise_advertiser, normalise_term
+from recommender.terms import normalise_term
 
 _OUTCOMES = ("search term", "product id", "total", "no search term")
 _PRODUCT_ID = r"^b0[0-9a-z]{8}$"
@@ -53,17 +53,13 @@ def read_search_terms(
 
     `period` is for the reports that state none. Advertisers are named as for purchases.
     """
-    if advertiser is not None:
-        if advertiser_from_filename:
-            raise InputError("Give --advertiser or --advertiser-from-filename, not both.")
-        advertiser = accounts.given_name(advertiser)
+    advertiser = accounts.chosen_name(advertiser, advertiser_from_filename)
     request, frames, summaries = Request("search-terms", columns or {}), [], []
     for index, item in enumerate(list_inputs(sources)):
-        name = normalise_advertiser(item.stem) if advertiser_from_filename else advertiser
         counts = Counter(dict.fromkeys(_OUTCOMES, 0))
         with open_tables(item, request, progress) as reading:
             kept = [_queries(table, counts, period, date_order) for table in reading.tables]
-            named = accounts.with_advertisers(reading, kept, name, bool(advertiser))
+            named = accounts.with_advertisers(reading, kept, advertiser, advertiser_from_filename)
         frames += [rows.with_columns(report=pl.lit(index, pl.Int32)) for rows in named]
         summaries.append(reading.summary(counts))
     shared = accounts.namesakes(frames)

@@ -4,6 +4,7 @@ import pytest
 
 from recommender.errors import InputError
 from recommender.readers.inputs.purchases import read_purchases
+from tests.readers.loads import negatives_of
 
 HEADER = "Account name,Customer ID,Keyword,Match type\n"
 ROWS = ["Shop,111-222,a,Exact\nShop,111222,b,Exact\nInn,555,a,Exact\n", "Shop,333-444,a,Exact\n"]
@@ -23,7 +24,7 @@ def test_namesakes_are_told_apart_in_one_file_or_several(write):
 def test_a_negative_stays_with_its_account(write):
     files = read_purchases([write(HEADER + "Shop,1,a,Exact\nShop,2,b,Negative exact\n")])
     assert files.purchases["advertiser"].to_list() == ["Shop (1)"]
-    assert files.negatives.rows() == [("Shop (2)", "b", "exact")]
+    assert negatives_of(files).rows() == [("Shop (2)", "b", "exact")]
 
 
 def test_a_given_name_does_not_merge_them(write):

@@ -6,7 +6,7 @@ from recommender.errors import InputError
 from recommender.readers.inputs.ideas import read_ideas
 from recommender.readers.inputs.purchases import read_purchases
 from recommender.terms import normalise_term
-from tests.readers.loads import EXPORTS
+from tests.readers.loads import EXPORTS, negatives_of
 from tests.shared import shared
 
 
@@ -44,7 +44,7 @@ def pairs(files):
 def test_what_each_row_is(write, content, bought, negatives):
     files = read_purchases([write(content)], advertiser="acme")
     assert files.purchases["term"].to_list() == bought.split()
-    assert [f"{term}:{kind}" for _, term, kind in files.negatives.rows()] == negatives.split()
+    assert [f"{term}:{kind}" for _, term, kind in negatives_of(files).rows()] == negatives.split()
 
 
 def test_a_list_named_as_negatives_is_not_bought(write, workbook):
@@ -52,7 +52,7 @@ def test_a_list_named_as_negatives_is_not_bought(write, workbook):
     sources = [book, write("c\n", "acme_negative_keywords.txt"), write("d\n", "no_negatives.txt")]
     files = read_purchases(sources, advertiser="acme")
     assert files.purchases["term"].to_list() == ["a", "d"]
-    assert files.negatives["term"].to_list() == ["b", "c"]
+    assert negatives_of(files)["term"].to_list() == ["b", "c"]
     assert "read as negatives" in files.summaries[1].notes[-1]
 
 

@@ -13,7 +13,7 @@ from recommender.readers.inputs.purchases import read_purchases
 from recommender.readers.inputs.search_terms import read_search_terms
 from recommender.readers.periods import stated_period
 from recommender.readers.tables import open_tables
-from tests.readers.loads import events
+from tests.readers.loads import events, negatives_of
 
 # The period, header, the states of a live, a paused and two removed rows, and the total's label.
 KEYWORDS = [
@@ -73,7 +73,7 @@ def test_negative_keyword_reports(write, report):
     header, *types = report.split("|")
     path = write("\n".join([header, *(f"word {n};{kind}" for n, kind in enumerate(types))]))
     found = read_purchases([path], advertiser="acme")
-    assert found.negatives["match_type"].to_list() == ["exact", "phrase", "broad"]
+    assert negatives_of(found)["match_type"].to_list() == ["exact", "phrase", "broad"]
     assert found.purchases.is_empty()
 
 

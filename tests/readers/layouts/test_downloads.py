@@ -12,12 +12,12 @@ import pytest
 from recommender.errors import InputError
 from recommender.readers.inputs.ideas import read_ideas
 from recommender.readers.inputs.purchases import read_purchases
-from tests.readers.loads import EXPORTS, LOADS
+from tests.readers.loads import EXPORTS, LOADS, negatives_of
 
 
 def keywords(path):
     found = read_purchases([path], advertiser="acme")
-    return found.purchases["term"].to_list(), found.negatives["term", "match_type"].rows()
+    return found.purchases["term"].to_list(), negatives_of(found)["term", "match_type"].rows()
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from recommender.errors import InputError
 from recommender.readers.inputs.ideas import read_ideas
 from recommender.readers.inputs.ontologies import read_ontology
 from recommender.readers.inputs.purchases import read_purchases
-from tests.readers.loads import EXPORTS, LOADS, events
+from tests.readers.loads import EXPORTS, LOADS, events, negatives_of
 
 with (EXPORTS / "expected.tsv").open(encoding="utf-8") as file:
     EXPECTED = {row["file"]: row for row in csv.DictReader(file, delimiter="\t")}
@@ -45,7 +45,7 @@ def read(name):
 def test_purchases(name):
     expected, files = EXPECTED[name], read(name)
     prefix = "acme:" * (expected["advertiser_from"] == "given")
-    for frame, listed in [(files.purchases, "bought"), (files.negatives, "negatives")]:
+    for frame, listed in [(files.purchases, "bought"), (negatives_of(files), "negatives")]:
         found = [f"{advertiser}:{term}" for advertiser, term, *_ in frame.rows()]
         assert found == [prefix + item for item in expected[listed].split("|") if item]
     (summary,) = files.summaries
@@ -63,7 +63,7 @@ def test_purchases(name):
     ],
 )
 def test_match_types(name, match_types):
-    assert read(name).negatives["match_type"].to_list() == match_types
+    assert negatives_of(read(name))["match_type"].to_list() == match_types
 
 
 def test_volume_cpc_and_ad_groups_are_kept():
