@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any
 
 from recommender.errors import SettingsError
-from recommender.terms import clean_text, normalise_advertiser, normalise_term
+from recommender.terms import MATCH_TYPES, clean_text, normalise_advertiser, normalise_term
 
 EVERY_RANK = 2**31 - 1  # the largest INTEGER of PostgreSQL
 
@@ -57,6 +57,12 @@ def term_of(value: Name) -> str:
 
 def optional_term(value: Name | None) -> str | None:
     return None if value is None else term_of(value)
+
+
+def match_type_of(text: str) -> str:
+    if text.lower() not in MATCH_TYPES:
+        raise SettingsError(f"The match type is one of: {', '.join(MATCH_TYPES)}.")
+    return text.lower()
 
 
 def terms_of(given: Texts) -> list[str]:

@@ -6,6 +6,7 @@ DEFAULT_MODEL, NO_MODEL = "sentence-transformers/all-MiniLM-L6-v2", "none"
 
 Source = Literal["basis", "pairs", "quorum", "stems", "ontology", "search_terms", "meaning"]
 Guard = Literal["adult", "gambling", "drugs", "weapons", "brands", "places"]
+Platform = Literal["google", "microsoft", "amazon"]  # those that an upload can be for
 Sort = Literal["rank", "volume", "cpc"]
 RankingMethod = Literal["confidence", "learned"]
 MetaruleKind = Literal[

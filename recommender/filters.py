@@ -24,7 +24,7 @@ class Filters(TypedDict, total=False):
     sort: str  # `rank`, `volume` with the largest first, or `cpc` with the cheapest first
 
 
-_SORTED_AMONG = 50
+SORTED_AMONG = 50
 
 
 def _phrases(texts: Sequence[str]) -> Blocklist:
@@ -79,7 +79,7 @@ class Selection:
     @property
     def pool(self) -> int:
         """How many of a basket's best items are chosen among."""
-        return self.n if self._sort == "rank" else max(self.n, _SORTED_AMONG)
+        return self.n if self._sort == "rank" else max(self.n, SORTED_AMONG)
 
     def passes(self, item: Recommendation) -> bool:
         confidence = -1 if item.confidence is None else item.confidence

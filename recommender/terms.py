@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache
 
 MATCH_TYPES = ("exact", "phrase", "broad")
+FORMULA_SIGNS = ("=", "+", "-", "@")  # a spreadsheet would run a text that starts with one
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 # Terminal colours, soft hyphens, zero-width spaces, direction and byte-order marks, and lone

@@ -18,7 +18,6 @@ from recommender.cli.options import (
 from recommender.cli.output import Format, say, show, show_json
 from recommender.cli.tables import show_table
 from recommender.records.evaluations import Evaluation
-lazy from recommender.client import Client
 lazy from recommender.records.websites import (
     Agreement,
     ClusterEvaluation,
@@ -40,17 +39,21 @@ _PARTS = {
 }
 
 
-def _evaluated(client: Client, subject: str, queue: bool, wait: bool, **arguments: Any) -> Any:
-    if wait and not queue:
-        raise typer.BadParameter("--wait goes with --queue")
-    if not queue:
-        return getattr(client, f"evaluate_{subject}")(**arguments)
-    request = client.queue_evaluation(subject, **arguments)
-    say(f"Queued as run {request.run_id}. `recommender runs {request.run_id}` shows how it went.")
-    if not wait:
-        raise typer.Exit
-    request.wait()
-    return client.evaluation(subject)
+def _evaluated(
+    subject: str, overrides: list[str] | None, queue: bool, wait: bool, **arguments: Any
+) -> Any:
+    with connect(overrides) as client:
+        if wait and not queue:
+            raise typer.BadParameter("--wait goes with --queue")
+        if not queue:
+            return getattr(client, f"evaluate_{subject}")(**arguments)
+        request = client.queue_evaluation(subject, **arguments)
+        run_id = request.run_id
+        say(f"Queued as run {run_id}. `recommender runs {run_id}` shows how it went.")
+        if not wait:
+            raise typer.Exit
+        request.wait()
+        return client.evaluation(subject)
 
 
 def _show_evaluation(evaluation: Evaluation[Any], format: Format) -> None:
@@ -71,8 +74,7 @@ def evaluate_rules(
     format: AsFormat = Format.table,
 ) -> None:
     """Test rules on advertisers that they were not mined from."""
-    with connect(overrides) as client:
-        _show_evaluation(_evaluated(client, "rules", queue, wait, folds=folds, seed=seed), format)
+    _show_evaluation(_evaluated("rules", overrides, queue, wait, folds=folds, seed=seed), format)
 
 
 @evaluate.command("metarules")
@@ -83,8 +85,7 @@ def evaluate_metarules(
     format: AsFormat = Format.table,
 ) -> None:
     """Give the mean support and confidence of each kind of metarule."""
-    with connect(overrides) as client:
-        _show_evaluation(_evaluated(client, "metarules", queue, wait), format)
+    _show_evaluation(_evaluated("metarules", overrides, queue, wait), format)
 
 
 @evaluate.command("ranking")
@@ -98,8 +99,7 @@ def evaluate_ranking(
     format: AsFormat = Format.table,
 ) -> None:
     """See which ranking best finds purchases that are hidden from it."""
-    with connect(overrides) as client:
-        found = _evaluated(client, "ranking", queue, wait, n=n, share=share, seed=seed)
+    found = _evaluated("ranking", overrides, queue, wait, n=n, share=share, seed=seed)
     if format is not Format.table:
         _show_evaluation(found, format)
         return
@@ -125,8 +125,7 @@ def evaluate_waste(
 ) -> None:
     """See how many conversions a cut in spend would lose."""
     arguments = {"advertiser": advertiser, "splits": splits, "seed": seed}
-    with connect(overrides) as client:
-        _show_evaluation(_evaluated(client, "waste", queue, wait, **arguments), format)
+    _show_evaluation(_evaluated("waste", overrides, queue, wait, **arguments), format)
 
 
 @evaluate.command("clusters")
@@ -144,15 +143,8 @@ def evaluate_clusters(
     format: AsFormat = Format.table,
 ) -> None:
     """Compare the clustering methods, and test how the clusters differ."""
-    with connect() as client:
-        found = _evaluated(
-            client,
-            "clusters",
-            queue,
-            wait,
-            methods=method or (),
-            settings=pairs(overrides, "--set"),
-        )
+    arguments = {"methods": method or (), "settings": pairs(overrides, "--set")}
+    found = _evaluated("clusters", None, queue, wait, **arguments)
     if part or format is Format.csv:
         record, field, _title = _PARTS[part or "methods"]
         show(record, getattr(found, field), format)

@@ -5,27 +5,19 @@ from typing import Annotated, Literal
 
 import typer
 
-from recommender.cli.options import AnyAdvertiser, MinConfidence, connect, group
+from recommender.choices import Platform
+from recommender.cli.filters import with_filters
+from recommender.cli.options import AnyAdvertiser, Everyone, connect, group
 from recommender.cli.output import say
-from recommender.cli.recommendations import (
-    Everyone,
-    Exclude,
-    Include,
-    MaxCpc,
-    MinCpc,
-    MinVolume,
-    NoVariants,
-    SortBy,
-    Sources,
-    filters_of,
-)
 from recommender.cli.websites import export_placements
+from recommender.filters import Filters
 from recommender.records.review import SuggestionKind
 
 commands = group()
 
 
 @commands.command()
+@with_filters
 def export(
     out: Annotated[
         Path,
@@ -50,7 +42,7 @@ def export(
         typer.Option("--accepted", help="What was accepted in review, not the top of the list."),
     ] = False,
     platform: Annotated[
-        Literal["google", "microsoft", "amazon"] | None,
+        Platform | None,
         typer.Option(case_sensitive=False, help="By default, that of the advertiser's files."),
     ] = None,
     account: Annotated[
@@ -68,15 +60,8 @@ def export(
     ] = "exact",
     campaign: Annotated[str | None, typer.Option(help="For keywords that fit no ad group.")] = None,
     ad_group: Annotated[str | None, typer.Option(help="For keywords that fit no ad group.")] = None,
-    include: Include = None,
-    exclude: Exclude = None,
-    source: Sources = None,
-    min_confidence: MinConfidence = None,
-    no_variants: NoVariants = False,
-    min_volume: MinVolume = None,
-    min_cpc: MinCpc = None,
-    max_cpc: MaxCpc = None,
-    sort: SortBy = "rank",
+    *,
+    filters: Filters,
 ) -> None:
     """Write an upload for an ad platform, or a workbook to review."""
     if accepted and (advertiser is None or placements is not None):
@@ -89,7 +74,6 @@ def export(
     n = n or 10
     if (advertiser is not None) == everyone:
         raise typer.BadParameter("give an advertiser or --all")
-    filters = filters_of(locals())
     with connect() as client:
         rows = None
         if accepted and advertiser is not None:

@@ -7,17 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from recommender.cli.options import (
-    AdvertiserName,
-    AsFormat,
-    Columns,
-    DryRun,
-    Files,
-    Terms,
-    connect,
-    group,
-    pairs,
-)
+from recommender.cli.options import AdvertiserName, AsFormat, Terms, connect, group, pairs
 from recommender.cli.output import Format, say, show, show_json
 from recommender.cli.websites import CampaignName, Whose
 from recommender.readers.summary import FileSummary
@@ -28,6 +18,20 @@ remove = group("Remove stored inputs.")
 
 _UNITS = {"": "days", "d": "days", "h": "hours", "w": "weeks"}
 
+Files = Annotated[list[Path], typer.Argument(metavar="FILE", help="Files or folders.")]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column", metavar="ROLE=HEADER", help="Name a column, as in --column term=Suchbegriff."
+    ),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change; store nothing.")]
+AccountName = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The account that the files belong to.")
+]
+FromFilename = Annotated[
+    bool, typer.Option("--advertiser-from-filename", help="Each file is named for its account.")
+]
 Owner = Annotated[
     str | None,
     typer.Option("--advertiser", metavar="NAME", help="Its own ideas, not those open to all."),
@@ -44,7 +48,7 @@ DateOrder = Annotated[
 SomeFiles = Annotated[list[Path] | None, typer.Argument(metavar="FILE", help="Files or folders.")]
 
 
-def show_load(summary: LoadSummary, format: Format) -> None:
+def _show_load(summary: LoadSummary, format: Format) -> None:
     if format is Format.json:
         show_json(summary)
     elif format is Format.csv:
@@ -69,12 +73,8 @@ def show_load(summary: LoadSummary, format: Format) -> None:
 @load.command("purchases")
 def load_purchases(
     files: SomeFiles = None,
-    advertiser: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The account that the files belong to.")
-    ] = None,
-    advertiser_from_filename: Annotated[
-        bool, typer.Option("--advertiser-from-filename", help="Each file is named for its account.")
-    ] = False,
+    advertiser: AccountName = None,
+    advertiser_from_filename: FromFilename = False,
     replace: Annotated[
         bool, typer.Option("--replace", help="Drop what these accounts no longer have.")
     ] = False,
@@ -105,7 +105,7 @@ def load_purchases(
             query=query,
             from_url=from_url,
         )
-    show_load(summary, format)
+    _show_load(summary, format)
 
 
 @load.command("ideas")
@@ -121,7 +121,7 @@ def load_ideas(
         summary = client.load_ideas(
             *files, advertiser=advertiser, columns=pairs(column, "--column"), dry_run=dry_run
         )
-    show_load(summary, format)
+    _show_load(summary, format)
 
 
 @load.command("ontology")
@@ -144,7 +144,7 @@ def load_ontology(
             summary = client.load_ontology(*files, name=name, columns=columns, dry_run=dry_run)
         else:
             summary = client.load_wordnet(name or "wordnet", dry_run=dry_run)
-    show_load(summary, format)
+    _show_load(summary, format)
 
 
 @remove.command("advertiser")
@@ -201,7 +201,7 @@ def load_events(
         summary = client.load_events(
             *files, columns=pairs(column, "--column"), date_order=date_order, dry_run=dry_run
         )
-    show_load(summary, format)
+    _show_load(summary, format)
 
 
 @load.command("sites")
@@ -211,7 +211,7 @@ def load_sites(
     """Each site's topic, title, impressions, clicks and revenue."""
     with connect() as client:
         summary = client.load_sites(*files, columns=pairs(column, "--column"), dry_run=dry_run)
-    show_load(summary, format)
+    _show_load(summary, format)
 
 
 @load.command("placements")
@@ -240,7 +240,7 @@ def load_placements(
             date_order=date_order,
             dry_run=dry_run,
         )
-    show_load(summary, format)
+    _show_load(summary, format)
 
 
 @remove.command("placements")
@@ -287,3 +287,39 @@ def remove_events(
     with connect() as client:
         removed = client.remove_events(before=before, older_than=older_than, every=every)
     say(f"Events removed: {removed:,}.")
+
+
+@load.command("search-terms")
+def load_search_terms(
+    files: Files,
+    advertiser: AccountName = None,
+    advertiser_from_filename: FromFilename = False,
+    period: Period = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Drop these advertisers' other search terms.")
+    ] = False,
+    column: Columns = None,
+    date_order: DateOrder = None,
+    dry_run: DryRun = False,
+    format: AsFormat = Format.table,
+) -> None:
+    """What people typed, with clicks, cost and conversions."""
+    with connect() as client:
+        summary = client.load_search_terms(
+            *files,
+            advertiser=advertiser,
+            advertiser_from_filename=advertiser_from_filename,
+            columns=pairs(column, "--column"),
+            period=period and (period[0].date(), period[1].date()),
+            date_order=date_order,
+            replace=replace,
+            dry_run=dry_run,
+        )
+    _show_load(summary, format)
+
+
+@remove.command("search-terms")
+def remove_search_terms(advertiser: AdvertiserName) -> None:
+    """All of an advertiser's search terms."""
+    with connect() as client:
+        say(f"Search term rows removed: {client.remove_search_terms(advertiser):,}.")

@@ -1,7 +1,6 @@
 """Options that several commands share, and the client that they all use."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -17,7 +16,6 @@ _TABLE_ROWS = 20
 AdvertiserName = Annotated[str, typer.Argument(metavar="ADVERTISER")]
 AnyAdvertiser = Annotated[str | None, typer.Argument(metavar="ADVERTISER")]
 Terms = Annotated[list[str], typer.Argument(metavar="TERM")]
-Files = Annotated[list[Path], typer.Argument(metavar="FILE", help="Files or folders.")]
 AsFormat = Annotated[
     Format,
     typer.Option("--format", "-f", case_sensitive=False, help="CSV and JSON have every column."),
@@ -31,13 +29,7 @@ Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="A setting, for this time only."),
 ]
-Columns = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--column", metavar="ROLE=HEADER", help="Name a column, as in --column term=Suchbegriff."
-    ),
-]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change; store nothing.")]
+Everyone = Annotated[bool, typer.Option("--all", help="For every advertiser.")]
 Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same split.")]
 Queue = Annotated[bool, typer.Option("--queue", help="Hand the work to a worker.")]

@@ -11,6 +11,7 @@ from typing import Any
 
 from recommender.cli.progress import bar
 from recommender.cli.tables import printable, show_table
+from recommender.terms import FORMULA_SIGNS
 
 
 class Format(StrEnum):
@@ -63,10 +64,19 @@ def show_json(value: Any) -> None:
     say(_json(value), is_data=True)
 
 
+def show_one(item: Any, text: str, format: Format) -> None:
+    """One record, for which `text` takes the place of a table."""
+    if format is Format.table:
+        say(text, is_data=True)
+    elif format is Format.json:
+        show_json(item)
+    else:
+        show(type(item), [item], format)
+
+
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
-        # A spreadsheet would run this as a formula.
-        return f"'{value}" if value.startswith(("=", "+", "-", "@")) else value
+        return f"'{value}" if value.startswith(FORMULA_SIGNS) else value
     if isinstance(value, bool | tuple | dict) or is_dataclass(value):
         return _json(value)
     return value.isoformat() if isinstance(value, datetime) else value

@@ -1,19 +1,18 @@
 """From a list of recommendations to a decision and an upload."""
 
-from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated
 
 import typer
 
-from recommender.choices import Sort, Source
+from recommender.cli.filters import with_filters
 from recommender.cli.options import (
     AdvertiserName,
     AnyAdvertiser,
     AsFormat,
+    Everyone,
     Limit,
-    MinConfidence,
     Top,
     Undo,
     connect,
@@ -21,7 +20,7 @@ from recommender.cli.options import (
     name_unknown_terms,
     show_first,
 )
-from recommender.cli.output import Format, say, show, show_json
+from recommender.cli.output import Format, say, show, show_one
 from recommender.cli.websites import Whose
 from recommender.filters import Filters, Selection
 from recommender.records.keywords import (
@@ -29,7 +28,6 @@ from recommender.records.keywords import (
     Block,
     Change,
     Competitor,
-    Explanation,
     GapTerm,
     Recommendation,
 )
@@ -37,38 +35,6 @@ lazy from recommender.keywords.explanations import why_no_more
 lazy from recommender.records.websites import SiteBlock
 
 commands = group()
-
-Everyone = Annotated[bool, typer.Option("--all", help="For every advertiser.")]
-Include = Annotated[
-    list[str] | None, typer.Option(metavar="WORD", help="Only terms with one of these words.")
-]
-Exclude = Annotated[list[str] | None, typer.Option(metavar="WORD", help="No term with this word.")]
-Sources = Annotated[
-    list[str] | None,
-    typer.Option("--source", metavar="NAME", help=f"One of: {', '.join(get_args(Source))}."),
-]
-NoVariants = Annotated[
-    bool, typer.Option("--no-variants", help="Leave out plurals and reorderings of owned terms.")
-]
-MinVolume = Annotated[int | None, typer.Option(min=0, help="Only terms searched this often.")]
-MinCpc = Annotated[float | None, typer.Option(min=0, help="Only terms with at least this CPC.")]
-MaxCpc = Annotated[float | None, typer.Option(min=0, help="Only terms with at most this CPC.")]
-SortBy = Annotated[Sort, typer.Option(help="The largest volume, or the lowest CPC, can go first.")]
-
-
-def filters_of(options: Mapping[str, Any]) -> Filters:
-    """From a command's own parameters."""
-    return {
-        "include": options["include"] or (),
-        "exclude": options["exclude"] or (),
-        "sources": options["source"] or (),
-        "min_confidence": options["min_confidence"],
-        "variants": not options["no_variants"],
-        "min_volume": options["min_volume"],
-        "min_cpc": options["min_cpc"],
-        "max_cpc": options["max_cpc"],
-        "sort": options["sort"],
-    }
 
 
 def _why_no_more(filters: Filters) -> str:
@@ -88,6 +54,7 @@ def show_recommendations(items: list[Recommendation], *, by_advertiser: bool = F
 
 
 @commands.command()
+@with_filters
 def recommend(
     names: Annotated[
         list[str] | None,
@@ -102,15 +69,8 @@ def recommend(
         str | None, typer.Option(metavar="NAME", help="With --term: apply its blocks and ideas.")
     ] = None,
     n: Top = 10,
-    include: Include = None,
-    exclude: Exclude = None,
-    source: Sources = None,
-    min_confidence: MinConfidence = None,
-    no_variants: NoVariants = False,
-    min_volume: MinVolume = None,
-    min_cpc: MinCpc = None,
-    max_cpc: MaxCpc = None,
-    sort: SortBy = "rank",
+    *,
+    filters: Filters,
     format: AsFormat = Format.table,
 ) -> None:
     """Keywords to add, best first, each with its reason."""
@@ -120,7 +80,6 @@ def recommend(
         names = [*(names or ()), advertiser]
     if len(names or ()) + everyone + bool(term) != 1:
         raise typer.BadParameter("give one advertiser (quoted, if it has spaces), --all or --term")
-    filters = filters_of(locals())
     note = None
     with connect() as client:
         if names:
@@ -154,12 +113,7 @@ def explain(
     """Why a term is recommended, or why it is not."""
     with connect() as client:
         explanation = client.explain(advertiser, term)
-    if format is Format.table:
-        say(explanation.message, is_data=True)
-    elif format is Format.json:
-        show_json(explanation)
-    else:
-        show(Explanation, [explanation], format)
+    show_one(explanation, explanation.message, format)
 
 
 @commands.command()

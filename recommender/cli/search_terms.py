@@ -1,23 +1,11 @@
-"""`load search-terms`, `search-terms`, `harvest` and `waste`."""
+"""`search-terms`, `harvest` and `waste`."""
 
 from functools import partial
 from typing import Annotated
 
 import typer
 
-from recommender.cli.inputs import DateOrder, Period, load, remove, show_load
-from recommender.cli.options import (
-    AdvertiserName,
-    AsFormat,
-    Columns,
-    DryRun,
-    Files,
-    Limit,
-    connect,
-    group,
-    pairs,
-    show_first,
-)
+from recommender.cli.options import AdvertiserName, AsFormat, Limit, connect, group, show_first
 from recommender.cli.output import Format, say
 from recommender.records.search_terms import NegativeSuggestion, SearchTerm
 
@@ -25,46 +13,6 @@ commands = group()
 
 _OF_TERMS = ("term", "clicks", "cost", "currency", "conversions", "conversion_rate", "state")
 _OF_NEGATIVES = ("rank", "term", "match_type", "campaign", "confidence", "reason", "examples")
-
-
-@load.command("search-terms")
-def load_search_terms(
-    files: Files,
-    advertiser: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The account that the files belong to.")
-    ] = None,
-    advertiser_from_filename: Annotated[
-        bool, typer.Option("--advertiser-from-filename", help="Each file is named for its account.")
-    ] = False,
-    period: Period = None,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Drop these advertisers' other search terms.")
-    ] = False,
-    column: Columns = None,
-    date_order: DateOrder = None,
-    dry_run: DryRun = False,
-    format: AsFormat = Format.table,
-) -> None:
-    """What people typed, with clicks, cost and conversions."""
-    with connect() as client:
-        summary = client.load_search_terms(
-            *files,
-            advertiser=advertiser,
-            advertiser_from_filename=advertiser_from_filename,
-            columns=pairs(column, "--column"),
-            period=period and (period[0].date(), period[1].date()),
-            date_order=date_order,
-            replace=replace,
-            dry_run=dry_run,
-        )
-    show_load(summary, format)
-
-
-@remove.command("search-terms")
-def remove_search_terms(advertiser: AdvertiserName) -> None:
-    """All of an advertiser's search terms."""
-    with connect() as client:
-        say(f"Search term rows removed: {client.remove_search_terms(advertiser):,}.")
 
 
 @commands.command("search-terms")

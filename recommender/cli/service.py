@@ -9,7 +9,7 @@ from typing import Annotated, Literal, NoReturn
 import typer
 
 from recommender.cli.options import AsFormat, Overrides, Queue, Top, Wait, connect, group
-from recommender.cli.output import Format, say, show, show_json
+from recommender.cli.output import Format, say, show, show_one
 from recommender.cli.tables import text_of
 from recommender.records.runs import Publication, Run, Status
 lazy from recommender.runs.broker import url_of
@@ -128,12 +128,7 @@ def status(
         say(f"{'A' if is_healthy else 'No'} {alive} is alive on this host.", is_data=True)
     else:
         is_healthy = found.is_healthy
-        if format is Format.table:
-            say(_status_text(found), is_data=True)
-        elif format is Format.json:
-            show_json(found)
-        else:
-            show(Status, [found], format)
+        show_one(found, _status_text(found), format)
     raise typer.Exit(0 if is_healthy else 1)
 
 

@@ -7,7 +7,6 @@ from recommender.report.redaction import Redaction
 lazy from recommender.readers.inputs.accounts import given_name
 lazy from recommender.records.accounts import Account, AdGroup, Keyword, Negative, Rival
 lazy from recommender.store.keywords import accounts, brands, renaming, rivals
-lazy from recommender.store.names import require_advertiser
 
 
 class AccountMethods(Base):
@@ -58,8 +57,3 @@ class AccountMethods(Base):
     def redaction(self, advertiser: Name) -> Redaction:
         """What that advertiser may be shown: `text in it` is true if the text names another."""
         return Redaction(brands.other_names(self._database, self._known(advertiser)))
-
-    def _known(self, advertiser: Name) -> str:
-        name = advertiser_of(advertiser)
-        require_advertiser(self._database, name)
-        return name

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Self
 
-from recommender.arguments import Name, Overrides, optional_advertiser
+from recommender.arguments import Name, Overrides, advertiser_of
 from recommender.settings import Settings
 from recommender.store.database import Database
 from recommender.store.keywords import recommendations
@@ -36,11 +36,18 @@ class Base:
         """Release the connections, as leaving a `with` block does."""
         self._database.close()
 
+    def _known(self, advertiser: Name) -> str:
+        """Check that there is such an advertiser, and return its stored name."""
+        name = advertiser_of(advertiser)
+        require_advertiser(self._database, name)
+        return name
+
+    def _known_if_given(self, advertiser: Name | None) -> str | None:
+        return None if advertiser is None else self._known(advertiser)
+
     def _require(self, advertiser: Name | None = None) -> str | None:
-        """Check that there are keyword results and any such advertiser; return its stored name."""
-        name = optional_advertiser(advertiser)
-        if name is not None:
-            require_advertiser(self._database, name)
+        """Also check that there are keyword results."""
+        name = self._known_if_given(advertiser)
         recommendations.published_run(self._database)
         return name
 

@@ -1,6 +1,5 @@
 """Dismissals, blocked words and negatives: what hides a recommendation."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from recommender.arguments import Name, Texts, advertiser_of, listed, optional_advertiser, terms_of
@@ -10,16 +9,12 @@ lazy from recommender.readers.limits import MAX_NAME
 lazy from recommender.records.keywords import Block
 lazy from recommender.records.review import Choice
 lazy from recommender.store.keywords import blocks, decisions, removal
-lazy from recommender.store.names import require_advertiser
 
 
 class BlockMethods(WebsiteMethods):
     def blocks(self, advertiser: Name | None = None) -> list[Block]:
         """The blocked words for everyone, then an advertiser's own, dismissals and negatives."""
-        name = optional_advertiser(advertiser)
-        if name is not None:
-            require_advertiser(self._database, name)
-        return blocks.listed(self._database, name)
+        return blocks.listed(self._database, self._known_if_given(advertiser))
 
     def dismiss(self, advertiser: Name, terms: Texts, *, undo: bool = False) -> int:
         """Hide terms from one advertiser, at once and for good. Returns how many changed.
@@ -28,7 +23,7 @@ class BlockMethods(WebsiteMethods):
         """
         if self.is_campaign(advertiser):
             return self.dismiss_sites(advertiser, terms, undo=undo)
-        choices = [Choice(one.term) for one in _blocks(advertiser, "dismissed", terms, ["exact"])]
+        choices = [Choice(term) for term in _storable(terms)]
         record = partial(decisions.record, self._database, advertiser_of(advertiser), "keyword")
         return record(None, choices, "dismissed") if undo else record("dismissed", choices)
 
@@ -38,22 +33,20 @@ class BlockMethods(WebsiteMethods):
         A word that names a site or an app blocks that too, as `block_sites` does.
         """
         words = listed(words)
-        wanted, sites = _blocks(advertiser, "blocked", words, ["phrase"]), self._sites_among(words)
+        wanted, sites = _storable(words), self._sites_among(words)
         changed = self.block_sites(sites, advertiser, undo=undo) if sites else 0
         if sites and advertiser is not None and not self._is_advertiser(advertiser):
             return changed
-        return max(changed, (blocks.remove if undo else blocks.add)(self._database, wanted))
+        name = optional_advertiser(advertiser)
+        return max(changed, blocks.block_words(self._database, name, wanted, undo=undo))
 
     def remove_negatives(self, advertiser: Name, terms: Texts) -> int:
         """Of every match type and scope."""
         return removal.remove_negatives(self._database, advertiser_of(advertiser), terms_of(terms))
 
 
-def _blocks(
-    advertiser: Name | None, kind: str, texts: Texts, match_types: Sequence[str]
-) -> list[Block]:
-    name = optional_advertiser(advertiser)
+def _storable(texts: Texts) -> list[str]:
     terms = terms_of(texts)
     if max(map(len, terms)) > MAX_NAME:
         raise SettingsError(f"A term has at most {MAX_NAME} characters.")
-    return [Block(name, kind, term, match) for term in terms for match in match_types]
+    return terms

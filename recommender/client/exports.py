@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Unpack
 
-from recommender.arguments import Name, at_most, term_of
+from recommender.arguments import Name, at_most, match_type_of, term_of
 from recommender.client.accounts import AccountMethods
 from recommender.client.recommendations import RecommendationMethods
 from recommender.errors import OutputError, SettingsError
 from recommender.filters import Filters
-from recommender.terms import MATCH_TYPES
 lazy from recommender.keywords.uploads.formats import SUFFIXES, Upload
 lazy from recommender.keywords.uploads.placing import Destination
 lazy from recommender.keywords.uploads.review import write_review
@@ -57,7 +56,7 @@ class ExportMethods(AccountMethods, RecommendationMethods):
         refuse. Keywords are paused unless `enabled`. `campaign` and `ad_group` are for rows whose
         own cannot be told. An `.xlsx` is a workbook to review, except for Amazon without `review`.
         """
-        path, spare, match_type = Path(path), (campaign, ad_group), _match_type(match_type)
+        path, spare, match_type = Path(path), (campaign, ad_group), match_type_of(match_type)
         suffix = path.suffix.lower()
         chosen = "google" if advertiser is None else self._platform(advertiser, platform)
         is_upload = negatives or platform or rows is not None
@@ -107,18 +106,12 @@ class ExportMethods(AccountMethods, RecommendationMethods):
         return platform.lower() if platform else self.platforms(advertiser)[0]
 
 
-def _match_type(text: str) -> str:
-    if text.lower() not in MATCH_TYPES:
-        raise SettingsError(f"The match type is one of: {', '.join(MATCH_TYPES)}.")
-    return text.lower()
-
-
 def _checked(rows: Rows, match_type: str) -> list[UploadRow]:
     given = [rows] if isinstance(rows, str | UploadRow) else rows
     return [
         UploadRow(
             term_of(row.term),
-            _match_type(row.match_type),
+            match_type_of(row.match_type),
             row.campaign or None,
             row.ad_group or None,
         )

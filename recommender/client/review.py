@@ -8,13 +8,14 @@ from recommender.arguments import (
     Name,
     advertiser_of,
     at_most,
+    match_type_of,
     name_of,
     optional_advertiser,
     term_of,
 )
 from recommender.client.accounts import AccountMethods
 from recommender.errors import SettingsError
-from recommender.terms import MATCH_TYPES, visible_text
+from recommender.terms import visible_text
 lazy from recommender.readers.limits import MAX_NAME
 lazy from recommender.records.accounts import UploadRow
 lazy from recommender.records.review import (
@@ -105,9 +106,6 @@ class ReviewMethods(AccountMethods):
         """End a token at once, given its id or the token itself."""
         tokens.revoke(self._database, str(token))
 
-    def _known_if_given(self, advertiser: Name | None) -> str | None:
-        return None if advertiser is None else self._known(advertiser)
-
 
 def _choice_of(given: str | Choice) -> Choice:
     choice = given if isinstance(given, Choice) else Choice(given)
@@ -115,7 +113,5 @@ def _choice_of(given: str | Choice) -> Choice:
     campaign, ad_group = (visible_text(text or "") for text in (choice.campaign, choice.ad_group))
     if max(map(len, (term, campaign, ad_group))) > MAX_NAME:
         raise SettingsError(f"A term or a name has at most {MAX_NAME} characters.")
-    match_type = choice.match_type.lower() if choice.match_type else None
-    if match_type not in (*MATCH_TYPES, None):
-        raise SettingsError(f"The match type is one of: {', '.join(MATCH_TYPES)}.")
+    match_type = match_type_of(choice.match_type) if choice.match_type else None
     return Choice(term, campaign or None, ad_group or None, match_type)

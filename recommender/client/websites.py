@@ -31,8 +31,7 @@ lazy from recommender.records.websites import (
     SiteCluster,
 )
 lazy from recommender.store.names import advertiser_names, require_advertiser
-lazy from recommender.store.websites import advice
-lazy from recommender.store.websites import lookups as website_lookups
+lazy from recommender.store.websites import advice, lookups
 lazy from recommender.websites.exports import write_placements
 
 
@@ -41,18 +40,18 @@ class WebsiteMethods(Base):
 
     def clusters(self, cluster: int | None = None, n: int | None = None) -> list[SiteCluster]:
         """Every site with its cluster, or the sites of one. The most visited come first in each."""
-        return website_lookups.clusters(self._database, cluster, at_most(n))
+        return lookups.clusters(self._database, cluster, at_most(n))
 
     def cluster_profiles(self) -> list[ClusterProfile]:
-        return website_lookups.profiles(self._database)
+        return lookups.profiles(self._database)
 
     def ignored_visitors(self) -> list[IgnoredVisitor]:
         """The placeholder ids and crawlers, whose events made no edges."""
-        return website_lookups.ignored_visitors(self._database)
+        return lookups.ignored_visitors(self._database)
 
     def similar(self, site: Names, n: int | None = 10) -> list[SimilarSite]:
         """The sites most like one or several, given by name or URL. An unassigned site has none."""
-        return website_lookups.similar(self._database, _spelt(site), at_most(n))
+        return lookups.similar(self._database, _spelt(site), at_most(n))
 
     def campaigns(self, advertiser: Name | None = None) -> list[Campaign]:
         """The campaigns that events and placement reports name."""
@@ -78,7 +77,7 @@ class WebsiteMethods(Base):
 
     def campaign_clusters(self, campaign: Name) -> list[CampaignCluster]:
         """How a campaign's events have done in each cluster, best first."""
-        return website_lookups.campaign_clusters(self._database, name_of(campaign))
+        return lookups.campaign_clusters(self._database, name_of(campaign))
 
     def export_placements(
         self,

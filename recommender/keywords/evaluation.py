@@ -34,18 +34,18 @@ class Evaluator:
         self._progress = progress
 
     @contextmanager
-    def _study(self) -> Iterator[tuple[KeywordSnapshot, Work]]:
+    def _on_purchases(self) -> Iterator[tuple[KeywordSnapshot, Work]]:
         snapshot = current_snapshot(self._database)
         with numeric_work():
             yield snapshot, Work(chosen(self._settings.runs.threads), self._progress)
 
     def count_concepts(self, min_advertisers: int, min_terms: int) -> int:
-        with self._study() as (snapshot, work):
+        with self._on_purchases() as (snapshot, work):
             return count_concepts(snapshot.context, min_advertisers, min_terms, work)
 
     def concepts(self, min_advertisers: int, min_terms: int, n: int | None) -> list[Concept]:
         limit = self._settings.concepts.limit
-        with self._study() as (snapshot, work):
+        with self._on_purchases() as (snapshot, work):
             found = mine_concepts(
                 snapshot.context, min_advertisers, min_terms, limit=limit, work=work
             )
@@ -58,7 +58,7 @@ class Evaluator:
 
     def evaluate_rules(self, folds: int, seed: int) -> Evaluation[RuleFold]:
         rules = self._settings.rules
-        with self._study() as (snapshot, work):
+        with self._on_purchases() as (snapshot, work):
             context, confidence = snapshot.context, rules.confidence
             validate = partial(cross_validate, folds=folds, seed=seed, limit=rules.limit, work=work)
             try:
@@ -81,7 +81,7 @@ class Evaluator:
         return self._saved("rules", Evaluation((*rows, mean), summary))
 
     def evaluate_metarules(self) -> Evaluation[KindSummary]:
-        with self._study() as (snapshot, work):
+        with self._on_purchases() as (snapshot, work):
             market = snapshot.market(self._settings.stems.language)
             rows = summarise_metarules(mine_metarules(market, work))
         best = max(rows, key=lambda row: row.mean_confidence or 0, default=None)
@@ -96,7 +96,7 @@ class Evaluator:
 
     def evaluate_ranking(self, n: int, share: float, seed: int) -> Evaluation[Score]:
         rules, model, notes = self._settings.rules, self._settings.meaning.model, list[str]()
-        with self._study() as (snapshot, work):
+        with self._on_purchases() as (snapshot, work):
             found = evaluate_ranking(
                 snapshot.market(self._settings.stems.language),
                 n=n,

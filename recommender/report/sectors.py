@@ -1,12 +1,12 @@
 """Market sectors: the sorted purchase matrix, and a closer look at each of the largest."""
 
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
 from recommender.blocking import Blocklist
-from recommender.numeric.arrays import Flags, Ints, Ragged
+from recommender.numeric.arrays import Flags, Ragged
 from recommender.ranking.ranker import Ranker
 from recommender.records.keywords import SectorSize
 from recommender.report import figures
@@ -16,7 +16,8 @@ from recommender.report.tables import Column, Folded, Listing, Phrase, Table, fi
 from recommender.store.database import Queries
 from recommender.store.keywords import listings
 from recommender.store.keywords import report as report_keywords
-from recommender.store.keywords.recommendations import blocks_of, terms_bought
+from recommender.store.keywords.blocks import blocks_of
+from recommender.store.keywords.recommendations import terms_bought
 
 BAND_ROWS, BAND_COLUMNS = 28, 40
 _DRAWN, _LISTED = 20, 500
@@ -118,16 +119,9 @@ def _stretched(names: list[str], length: int) -> list[str]:
 
 def _matrix(queries: Queries, advertisers: list[str], terms: list[str]) -> Flags:
     """Who buys what. A name may be given more than once."""
-    (row_of, rows), (column_of, columns) = _numbered(advertisers), _numbered(terms)
-    bought = np.zeros((len(row_of), len(column_of)), np.bool_)
-    for advertiser, term in report_keywords.purchases_among(queries, [*row_of], [*column_of]):
-        bought[row_of[advertiser], column_of[term]] = True
-    return bought.take(rows, axis=0).take(columns, axis=1)
-
-
-def _numbered(names: list[str]) -> tuple[dict[str, int], Ints]:
-    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
-    return numbers, np.array([numbers[name] for name in names], np.int64)
+    bought = set(report_keywords.purchases_among(queries, set(advertisers), set(terms)))
+    cells = [pair in bought for pair in product(advertisers, terms)]
+    return np.array(cells, np.bool_).reshape(len(advertisers), len(terms))
 
 
 def _panel(

@@ -8,7 +8,7 @@ from recommender.records.websites import CampaignCluster, ClusterProfile, SiteCl
 from recommender.report import figures
 from recommender.report.tables import Column, Link, Listing, Phrase, Table, first_of
 from recommender.store.database import Queries
-from recommender.store.websites import lookups as website_lookups
+from recommender.store.websites import lookups
 from recommender.store.websites import report as report_websites
 
 _POINTS, _SITES, _CAMPAIGNS = 1500, 5000, 500
@@ -35,7 +35,7 @@ class Websites:
 
 def describe(queries: Queries, run: Run) -> Websites | None:
     """None after a run on no events."""
-    profiles = website_lookups.profiles(queries)
+    profiles = lookups.profiles(queries)
     if not profiles:
         return None
     points = report_websites.points(queries, ceil(run.counts["sites"] / _POINTS))

@@ -16,6 +16,7 @@ from typing import Annotated, Any, Literal, get_args
 from fastapi import File, UploadFile
 from pydantic import Field
 
+from recommender.choices import Platform
 from recommender.client import Client
 from recommender.errors import InputError, OutputError, SettingsError
 from recommender.readers.summary import FileSummary
@@ -33,7 +34,6 @@ UPLOAD_LIMITS: dict[str, Any] = {
     "form_limits": {"max_files": MAX_FILES},
 }
 Files = Annotated[list[UploadFile], File(description="Exports, as they were downloaded.")]
-Platform = Literal["google", "microsoft", "amazon"]
 # In the order of loading: a search terms report finds its advertiser by the keywords' account.
 InputKind = Literal[
     "purchases", "search-terms", "ideas", "placements", "events", "sites", "ontology"

@@ -8,6 +8,7 @@ from fastapi.datastructures import QueryParams
 from fastapi.exceptions import RequestValidationError
 from pydantic import Field, ValidationError
 
+from recommender.filters import SORTED_AMONG
 from recommender.records.keywords import Advertiser, Explanation, GapTerm, Recommendation
 from recommender.records.review import Acceptance, Decision
 from recommender.records.search_terms import NegativeSuggestion
@@ -17,8 +18,6 @@ from recommender.server.queries import Filtered, OfAdvertiser, OfAnyone, Page, P
 from recommender.server.viewer import Viewing, viewer_of
 
 router = APIRouter(prefix="/api")
-
-_SORTED = 50
 
 
 class Ranked(Filtered, OfAdvertiser):
@@ -79,7 +78,7 @@ def basket(viewer: Viewing, body: Basket) -> Response:
         )
 
     # Sorting a longer list would change its top, so all pages are cut from the same one.
-    return body.page(first if body.sort == "rank" else lambda _: first(max(body.n, _SORTED)))
+    return body.page(first if body.sort == "rank" else lambda _: first(max(body.n, SORTED_AMONG)))
 
 
 @router.get("/explanation")

@@ -10,11 +10,11 @@ from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
 
 from recommender.arguments import advertiser_of
-from recommender.choices import Sort
+from recommender.choices import Platform, Sort
 from recommender.client import Client
 from recommender.readers.limits import MAX_NAME
 from recommender.server.access import COOKIE
-from recommender.server.files import UPLOAD_LIMITS, Exporting, Files, Loading, Platform
+from recommender.server.files import UPLOAD_LIMITS, Exporting, Files, Loading
 from recommender.server.limits import MAX_UPLOAD
 from recommender.server.queries import Text
 from recommender.server.rendering import PAGE_ROWS, render

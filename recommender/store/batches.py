@@ -1,13 +1,11 @@
 """Cutting a long list to fit `IN :name`."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import batched
 
-# Leaves room for other parameters below SQLite's limit of 32,766 in one statement.
-_MOST_PARAMETERS = 20_000
+# A statement may use the list twice, and SQLite's usual limit is 32,766 parameters.
+_MOST_PARAMETERS = 15_000
 
 
 def batches[Item](items: Iterable[Item], size: int = _MOST_PARAMETERS) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
+    return map(list, batched(items, size, strict=False))  # a tuple would be sent as JSON

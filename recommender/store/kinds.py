@@ -1,7 +1,10 @@
 """Each kind of run's tables, and the revision of its inputs, by which stale results are known."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from recommender.settings import Kind
-from recommender.store.database import Queries, Transaction, now
+from recommender.store.database import Database, Queries, Transaction, now
 from recommender.store.keywords import tables as keywords
 from recommender.store.websites import tables as websites
 
@@ -26,6 +29,21 @@ def mark_changed(transaction: Transaction, kind: Kind) -> None:
         kind=kind,
         now=now(),
     )
+
+
+@contextmanager
+def locked(database: Database, kind: Kind) -> Iterator[Transaction]:
+    with database.write() as transaction:
+        lock(transaction, kind)
+        yield transaction
+
+
+@contextmanager
+def changing(database: Database, kind: Kind) -> Iterator[Transaction]:
+    """For a change that makes the published results stale."""
+    with locked(database, kind) as transaction:
+        yield transaction
+        mark_changed(transaction, kind)
 
 
 def revision(queries: Queries, kind: str) -> int | None:

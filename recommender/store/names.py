@@ -26,6 +26,16 @@ def advertiser_names(queries: Queries) -> list[str]:
     return queries.column("SELECT advertiser FROM advertisers ORDER BY advertiser")
 
 
+def former_names(queries: Queries) -> dict[str, tuple[str, str]]:
+    """Each with the name that has replaced it and, after a merge, the origin of its accounts."""
+    rows = queries.rows(
+        """SELECT f.name, a.name, f.origin
+        FROM former_name f JOIN advertiser a ON a.id = f.advertiser_id
+        WHERE f.name NOT IN (SELECT name FROM advertiser)"""
+    )
+    return {name: (current, origin) for name, current, origin in rows}
+
+
 def require_advertiser(queries: Queries, name: str) -> int:
     """How many terms the advertiser buys."""
     count = queries.value("SELECT term_count FROM advertisers WHERE advertiser = :name", name=name)

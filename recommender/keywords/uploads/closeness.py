@@ -1,4 +1,7 @@
-"""How close a term is to each ad group: the cosine of TF-IDF vectors of their words."""
+"""How close a term is to each ad group: the cosine of TF-IDF vectors of their words.
+
+scikit-learn has these too, but importing them would add 0.8 s to every export.
+"""
 
 import math
 from collections import Counter, defaultdict

@@ -7,7 +7,7 @@ from dataclasses import replace
 from recommender.blocking import Blocklist, negative
 from recommender.errors import NotFoundError
 from recommender.keywords.uploads.closeness import Closeness
-from recommender.keywords.uploads.limits import refusal
+from recommender.keywords.uploads.limits import first_cause, refusal
 from recommender.records.accounts import Account, AdGroup, Keyword, Negative, UploadRow
 from recommender.store.database import Queries
 from recommender.store.keywords import accounts
@@ -134,7 +134,7 @@ class Destination:
             campaign, ad_group = self._named(places[best])
             found = replace(row, campaign=campaign, ad_group=ad_group)
             key = (fold(row.term), row.match_type, (campaign, ad_group))
-            cause = refusal(found, self.platform, is_negative=False) or _first(
+            cause = refusal(found, self.platform, is_negative=False) or first_cause(
                 {
                     "a negative keyword blocks it wherever it could go": blocked >> best & 1,
                     "its ad group already has it": key in taken,
@@ -187,7 +187,7 @@ class Destination:
         victims, placed = self._victims(rows), []
         for row in spread:
             key = (fold(row.term), row.match_type, _place(row))
-            cause = refusal(row, self.platform, is_negative=True) or _first(
+            cause = refusal(row, self.platform, is_negative=True) or first_cause(
                 {
                     "its campaign is not live in this account": row.campaign not in usable
                     and (stored or reported or row.campaign in anywhere),
@@ -223,7 +223,3 @@ def _place(item: AdGroup | Keyword | Negative | UploadRow) -> Place:
 def _is_within(place: Place, wanted: Place) -> bool:
     """A name that is not known was shown as FALLBACK, and may come back as that."""
     return all(name in (None, own or FALLBACK) for own, name in zip(place, wanted, strict=True))
-
-
-def _first(causes: dict[str, object]) -> str | None:
-    return next((cause for cause, holds in causes.items() if holds), None)

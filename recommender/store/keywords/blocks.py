@@ -70,38 +70,22 @@ def exclude_queries(transaction: Transaction, advertiser_id: int, terms: Iterabl
     changed(transaction, [advertiser_id])
 
 
-def add(database: Database, blocks: Sequence[Block]) -> int:
-    return _change(
-        database,
-        blocks,
-        """INSERT INTO block (advertiser_id, kind, term, match_type)
-        VALUES (:id, :kind, :term, :match_type) ON CONFLICT DO NOTHING""",
+def block_words(
+    database: Database, advertiser: str | None, words: Sequence[str], *, undo: bool
+) -> int:
+    """For one advertiser, or for everyone. Returns how many words changed."""
+    sql = (
+        "DELETE FROM block WHERE advertiser_id = :id AND kind = 'blocked' AND term = :term"
+        if undo
+        else """INSERT INTO block (advertiser_id, kind, term, match_type)
+        VALUES (:id, 'blocked', :term, 'phrase') ON CONFLICT DO NOTHING"""
     )
-
-
-def remove(database: Database, blocks: Sequence[Block]) -> int:
-    return _change(
-        database,
-        blocks,
-        """DELETE FROM block
-        WHERE advertiser_id = :id AND kind = :kind AND term = :term AND match_type = :match_type""",
-    )
-
-
-def _change(database: Database, blocks: Sequence[Block], sql: str) -> int:
-    whose = []
-    with database.write() as transaction:
-        kinds.lock(transaction, "keywords")
-        for block in blocks:
-            advertiser_id = EVERYONE
-            if block.advertiser is not None:
-                advertiser_id = advertiser_id_of(transaction, block.advertiser)
-            cells = {"kind": block.kind, "term": block.term, "match_type": block.match_type}
-            if transaction.execute(sql, id=advertiser_id, **cells):
-                whose.append(advertiser_id)
-        if whose:
-            changed(transaction, None if EVERYONE in whose else set(whose))
-    return len(whose)
+    with kinds.locked(database, "keywords") as transaction:
+        whose = EVERYONE if advertiser is None else advertiser_id_of(transaction, advertiser)
+        count = sum(transaction.execute(sql, id=whose, term=word) for word in words)
+        if count:
+            changed(transaction, None if advertiser is None else [whose])
+    return count
 
 
 def changed(transaction: Transaction, advertiser_ids: Iterable[int] | None) -> None:

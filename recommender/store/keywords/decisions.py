@@ -47,8 +47,7 @@ def record(
 ) -> int:
     """Returns how many verdicts changed. No verdict takes decisions back, and `only_from` leaves
     alone the terms that have another."""
-    with database.write() as transaction:
-        kinds.lock(transaction, "keywords")
+    with kinds.locked(database, "keywords") as transaction:
         advertiser_id = advertiser_id_of(transaction, advertiser)
         sql = "SELECT term, verdict FROM decision WHERE advertiser_id = :id AND kind = :kind"
         before = dict(transaction.rows(sql, id=advertiser_id, kind=kind))

@@ -9,6 +9,7 @@ import polars as pl
 from recommender.errors import InputError
 from recommender.store import bulk
 from recommender.store.database import Transaction
+from recommender.store.names import former_names
 
 
 @dataclass(frozen=True)
@@ -53,14 +54,7 @@ class Accounts:
         self._numbered: dict[str, list[Known]] = defaultdict(list)
         for row in self._stored():
             self._add(Known(*row))
-        self.former: dict[str, tuple[str, str]] = {
-            name: (current, origin)
-            for name, current, origin in self.transaction.rows(
-                """SELECT f.name, a.name, f.origin
-                FROM former_name f JOIN advertiser a ON a.id = f.advertiser_id
-                WHERE f.name NOT IN (SELECT name FROM advertiser)"""
-            )
-        }
+        self.former = former_names(self.transaction)
 
     def _stored(self) -> Sequence[tuple[str, str, str, str, int]]:
         return self.transaction.rows(
@@ -88,9 +82,8 @@ class Accounts:
         found = [chosen[index] for index in range(len(claims))]
         for claim, account in zip(claims, found, strict=True):
             if account.advertiser != claim.name:
-                self.notes[f"The account {claim.name!r} was loaded as {account.advertiser!r}."] = (
-                    None
-                )
+                note = f"The account {claim.name!r} was loaded as {account.advertiser!r}."
+                self.notes[note] = None
         new = {_key(account): account for account in found if account.id is None}
         if new:
             columns = dict.fromkeys(("advertiser", "origin", "platform", "number"), pl.String)

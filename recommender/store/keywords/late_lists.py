@@ -18,8 +18,7 @@ def model_header(queries: Queries, size: int) -> bytes | None:
 
 
 def replace_model(database: Database, run_id: int, model: bytes, wordings: pl.DataFrame) -> None:
-    with database.write() as transaction:
-        kinds.lock(transaction, "keywords")
+    with kinds.locked(database, "keywords") as transaction:
         if kinds.published_run_id(transaction, "keywords") == run_id:
             transaction.execute("DELETE FROM artifact WHERE run_id = :id", id=run_id)
             results.put_artifact(transaction, run_id, results.MODEL, model)
@@ -50,8 +49,7 @@ def term_ids(queries: Queries, terms: list[str]) -> dict[str, int]:
 
 
 def add_list(database: Database, run_id: int, advertiser_id: int, rows: pl.DataFrame) -> None:
-    with database.write() as transaction:
-        kinds.lock(transaction, "keywords")
+    with kinds.locked(database, "keywords") as transaction:
         sql = "SELECT 1 FROM recommendation WHERE run_id = :run AND advertiser_id = :id LIMIT 1"
         is_served = transaction.value(sql, run=run_id, id=advertiser_id)
         if kinds.published_run_id(transaction, "keywords") == run_id and not is_served:

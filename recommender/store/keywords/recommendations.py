@@ -10,7 +10,6 @@ from recommender.records.runs import Run
 from recommender.settings import Kind
 from recommender.store.batches import batches
 from recommender.store.database import Database, Queries
-from recommender.store.keywords.blocks import blocks_of as blocks_of
 from recommender.store.names import advertiser_names
 
 _LISTS_AT_ONCE = 500

@@ -1,7 +1,6 @@
 """Removing keyword inputs. Naming something that is not stored is an error, and removes nothing."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from recommender.errors import NotFoundError
 from recommender.store import kinds
@@ -17,17 +16,9 @@ FORGET_DIGEST = "UPDATE advertiser SET digest = NULL WHERE id = :id"
 _TERM_ID = "(SELECT id FROM term WHERE name = :term)"
 
 
-@contextmanager
-def changing(database: Database) -> Iterator[Transaction]:
-    with database.write() as transaction:
-        kinds.lock(transaction, "keywords")
-        yield transaction
-        kinds.mark_changed(transaction, "keywords")
-
-
 def remove_advertiser(database: Database, name: str) -> int:
     """Results hold only ids, so the name leaves every view at once."""
-    with changing(database) as transaction:
+    with kinds.changing(database, "keywords") as transaction:
         advertiser_id = advertiser_id_of(transaction, name)
         count = require_advertiser(transaction, name)
         brands.keep_hidden(transaction, advertiser_id)
@@ -48,7 +39,7 @@ def forget(transaction: Transaction, advertiser_id: int) -> None:
 
 
 def remove_search_terms(database: Database, name: str) -> int:
-    with changing(database) as transaction:
+    with kinds.changing(database, "keywords") as transaction:
         advertiser_id = advertiser_id_of(transaction, name)
         search_terms.conversions_of(transaction, name)
         removed = search_terms.forget(transaction, advertiser_id)
@@ -57,7 +48,7 @@ def remove_search_terms(database: Database, name: str) -> int:
 
 
 def remove_purchases(database: Database, name: str, terms: Sequence[str]) -> int:
-    with changing(database) as transaction:
+    with kinds.changing(database, "keywords") as transaction:
         advertiser_id = advertiser_id_of(transaction, name)
         for term in terms:
             if not transaction.execute(
@@ -83,8 +74,7 @@ def remove_purchases(database: Database, name: str, terms: Sequence[str]) -> int
 
 
 def remove_negatives(database: Database, name: str, terms: list[str]) -> int:
-    with database.write() as transaction:
-        kinds.lock(transaction, "keywords")
+    with kinds.locked(database, "keywords") as transaction:
         advertiser_id = advertiser_id_of(transaction, name)
         removed = sum(
             transaction.execute(f"DELETE FROM {rows} AND term = :term", id=advertiser_id, term=term)
@@ -103,7 +93,7 @@ def remove_negatives(database: Database, name: str, terms: list[str]) -> int:
 
 def remove_ideas(database: Database, terms: Sequence[str] | None, advertiser: str | None) -> int:
     """None removes them all: an advertiser's own or, without one, those that are open to all."""
-    with changing(database) as transaction:
+    with kinds.changing(database, "keywords") as transaction:
         if advertiser is None:
             sql, term_id, owner = "UPDATE term SET is_idea = false WHERE is_idea", "id", {}
         else:
@@ -123,7 +113,7 @@ def remove_ideas(database: Database, terms: Sequence[str] | None, advertiser: st
 
 
 def remove_ontology(database: Database, name: str) -> int:
-    with changing(database) as transaction:
+    with kinds.changing(database, "keywords") as transaction:
         removed = transaction.execute("DELETE FROM ontology_node WHERE ontology = :name", name=name)
         if not removed:
             names = transaction.column("SELECT DISTINCT ontology FROM ontology_node ORDER BY 1")

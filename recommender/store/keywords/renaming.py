@@ -4,7 +4,7 @@ from recommender.errors import SettingsError
 from recommender.store import kinds
 from recommender.store.database import Database, Transaction
 from recommender.store.keywords import blocks, tables
-from recommender.store.keywords.removal import FORGET_DIGEST, ITS_ACCOUNTS, changing, forget
+from recommender.store.keywords.removal import FORGET_DIGEST, ITS_ACCOUNTS, forget
 from recommender.store.names import advertiser_id_of, advertiser_names
 from recommender.store.websites.owners import hand_over
 lazy from recommender.store.keywords import search_rows
@@ -22,8 +22,7 @@ def _remember(transaction: Transaction, name: str, advertiser_id: int, origin: s
 
 def rename(database: Database, name: str, new_name: str) -> None:
     """Results hold only ids, so they stay."""
-    with database.write() as transaction:
-        kinds.lock(transaction, "keywords")
+    with kinds.locked(database, "keywords") as transaction:
         advertiser_id = advertiser_id_of(transaction, name)
         if new_name in advertiser_names(transaction):
             raise SettingsError(
@@ -39,7 +38,7 @@ def merge(database: Database, name: str, into: str) -> None:
     """Its accounts stay apart under `into`, so that each can still be replaced by its own file."""
     if name == into:
         raise SettingsError("Name two different advertisers.")
-    with changing(database) as transaction:
+    with kinds.changing(database, "keywords") as transaction:
         ids = {
             "id": advertiser_id_of(transaction, name),
             "into": advertiser_id_of(transaction, into),

@@ -1,7 +1,7 @@
 """The report's reading of keyword results. It reads only the views, and each answer is bounded."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection
 
 from recommender.records.keywords import Metarule, Rule
 from recommender.records.runs import Publication
@@ -32,7 +32,7 @@ def largest_clients(queries: Queries, n: int) -> list[str]:
 
 
 def purchases_among(
-    queries: Queries, advertisers: Sequence[str], terms: Sequence[str]
+    queries: Queries, advertisers: Collection[str], terms: Collection[str]
 ) -> list[tuple[str, str]]:
     # `|| ''` keeps a planner from trying every pair, or from starting at a term that all buy.
     sql = """SELECT advertiser, term FROM purchases

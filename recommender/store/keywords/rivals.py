@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from recommender.errors import NotFoundError, SettingsError
+from recommender.store import kinds
 from recommender.store.database import Database, Queries, Transaction
-from recommender.store.keywords.removal import changing
 from recommender.store.names import advertiser_id_of
 
 
@@ -41,7 +41,7 @@ def add(transaction: Transaction, client_id: int, names: Iterable[str], stay: se
 
 
 def make_rival(database: Database, name: str, client: str) -> None:
-    with changing(database) as transaction:
+    with kinds.changing(database, "keywords") as transaction:
         advertiser_id = advertiser_id_of(transaction, name)
         if name == client:
             raise SettingsError(f"{name} cannot be its own rival.")
@@ -50,7 +50,7 @@ def make_rival(database: Database, name: str, client: str) -> None:
 
 
 def make_client(database: Database, name: str) -> None:
-    with changing(database) as transaction:
+    with kinds.changing(database, "keywords") as transaction:
         advertiser_id = advertiser_id_of(transaction, name)
         if not sum(
             transaction.execute(sql, id=advertiser_id)

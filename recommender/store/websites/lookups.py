@@ -7,6 +7,7 @@ from recommender.errors import NotFoundError
 from recommender.store.database import Queries
 from recommender.store.keywords.recommendations import published_run
 from recommender.store.names import near
+from recommender.store.websites.advice import is_campaign
 lazy from recommender.records.websites import (
     CampaignCluster,
     ClusterProfile,
@@ -83,7 +84,7 @@ def _clustered(queries: Queries, spellings: list[str]) -> str:
 
 
 def require_campaign(queries: Queries, name: str) -> None:
-    if not queries.value("SELECT 1 FROM campaigns WHERE campaign = :name", name=name):
+    if not is_campaign(queries, name):
         names = queries.column("SELECT campaign FROM campaigns ORDER BY campaign")
         cause = "" if names else " No event names a campaign."
         raise NotFoundError(

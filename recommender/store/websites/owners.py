@@ -19,13 +19,3 @@ def hand_over(transaction: Transaction, name: str, to: str | None) -> None:
             transaction.execute(statement, name=name, to=to)
     for table in ("placement_report", "placement_estimate", "site_block"):
         transaction.execute(f"DELETE FROM {table} WHERE advertiser = :name", name=name)
-
-
-def current_names(transaction: Transaction) -> dict[str, str]:
-    """Each former name, with the one that has replaced it."""
-    return dict(
-        transaction.rows(
-            """SELECT f.name, a.name FROM former_name f JOIN advertiser a ON a.id = f.advertiser_id
-            WHERE f.name NOT IN (SELECT name FROM advertiser)"""
-        )
-    )

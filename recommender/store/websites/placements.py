@@ -4,7 +4,7 @@ import polars as pl
 
 from recommender.store import bulk
 from recommender.store.database import Transaction
-from recommender.store.websites.owners import current_names
+from recommender.store.names import former_names
 
 _ROW = {
     "advertiser": pl.String,
@@ -27,7 +27,8 @@ _OF_STAGED = "(advertiser, campaign_id) IN (SELECT advertiser, campaign_id FROM 
 def add_reports(transaction: Transaction, placements: pl.DataFrame) -> dict[str, int]:
     """A row replaces that of the same placement and period. A report with no period may cover any
     day, so a campaign has either such reports or dated ones: whichever were loaded last."""
-    placements = placements.with_columns(pl.col("advertiser").replace(current_names(transaction)))
+    current = {former: name for former, (name, _) in former_names(transaction).items()}
+    placements = placements.with_columns(pl.col("advertiser").replace(current))
     new = bulk.with_ids(transaction, placements, "campaign", "site").select(*_ROW)
     with bulk.staged(transaction, "staged", new.select(_CAMPAIGN).unique()):
         query = f"SELECT {', '.join(_ROW)} FROM placement_report WHERE {_OF_STAGED}"

@@ -17,8 +17,7 @@ log = logging.getLogger("recommender")
 @contextmanager
 def _erasing(database: Database) -> Iterator[Transaction]:
     try:
-        with database.write() as transaction:
-            kinds.lock(transaction, "websites")
+        with kinds.locked(database, "websites") as transaction:
             yield transaction
     except NotFoundError:  # It may be a second try, after the files could not be cleared.
         _clear_files(database)
@@ -71,9 +70,7 @@ def remove_events(database: Database, before: datetime | None) -> int:
 
 
 def remove_placements(database: Database, campaign: str, advertiser: str | None) -> int:
-    with database.write() as transaction:
-        kinds.lock(transaction, "websites")
-        kinds.mark_changed(transaction, "websites")
+    with kinds.changing(database, "websites") as transaction:
         return transaction.execute(
             """DELETE FROM placement_report WHERE advertiser = :owner
             AND campaign_id = (SELECT id FROM campaign WHERE name = :name)""",
