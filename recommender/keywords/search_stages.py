@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from recommender.blocking import Blocklist, negative
-from recommender.keywords.search_names import own_brand
+from recommender.keywords.search_names import familiarity, own_brand
 from recommender.keywords.vectors import vectors_of
 from recommender.numeric.arrays import Floats, Ints
 from recommender.numeric.cuts import Results
@@ -201,14 +201,15 @@ def _harvest(account: SearchAccount, rates: Floats | None) -> pl.DataFrame:
     pooled = conversions if rates is None else pl.col("clicks").clip(1) * pl.lit(rates)
     worth = (conversions * pooled).sqrt() * (conversions + 1) / (due + 1)
     worth *= 0.8 ** (words.cast(pl.Int32) - _SHORT).clip(0)
-    scored = account.queries.with_columns(score=(worth / (worth + 1)).clip(1e-6, 1 - 1e-6).round(6))
-    wanted = scored.filter(
+    wanted = account.queries.with_columns(worth=worth).filter(
         conversions >= _LEAST_CONVERSIONS,
         _DEAR * conversions >= due,
         pl.col("term").str.contains(r"\w"),
         ~pl.col("is_keyword") & ~pl.col("is_excluded"),
         (words <= _MOST_WORDS) & (pl.col("term").str.len_chars() <= _MOST_CHARACTERS),
     )
+    worth = pl.col("worth") * pl.lit(familiarity(account, wanted["term"].to_list()))
+    wanted = wanted.with_columns(score=(worth / (worth + 1)).clip(1e-6, 1 - 1e-6).round(6))
     return wanted.sort("score", "term", descending=[True, False]).select(
         pl.lit(account.id, pl.Int32).alias("advertiser_id"),
         *("term_id", "term", pl.col("clicks").cast(pl.Int64), "cost", "conversions"),

@@ -13,6 +13,7 @@ from recommender.ranking.reasons import NAMED, Kind, Ranking, ontology_detail
 from recommender.ranking.relatives import are_relatives, category
 from recommender.ranking.rules.matching import Matches
 from recommender.ranking.selection import BEST_SCORE, MOST_TIERS, Baskets, Leads, select
+from recommender.ranking.turns import take_turns
 lazy from recommender.ranking.ranker import Ranker
 
 # A learned score at least this high lists a term that no link speaks for, if many buy it.
@@ -65,8 +66,13 @@ def make_lists(ranker: Ranker, request: Request, depth: int) -> Ranking:
         )
         scores = BEST_SCORE + (max(ranker.bar.percent / 100, BEST_SCORE) - BEST_SCORE) * scores
         second = _Leading(harvest.rows, terms, scores - 1, 0 * terms, scores, backed)
-    leads = _leads([first, second], len(request.known))
-    found, scores = select(ranker.terms, request.links, request.baskets, leads, depth)
+    leads, order = _leads([first, second], len(request.known))
+    longest = int(harvest.sizes.max(initial=0))
+    found, scores = select(ranker.terms, request.links, request.baskets, leads, depth + longest)
+    if longest:
+        is_query = np.append(order >= len(first.rows), False)[found[:, facts.LEAD]]
+        kept, scores = take_turns(found[:, facts.ROW], is_query, scores, depth)
+        found = found[kept]
     return _with_reasons(ranker, request, found, scores, matches, harvest)
 
 
@@ -82,7 +88,8 @@ def _harvest(ranker: Ranker, advertisers: Ints) -> Ragged:
     return cells.take(np.where(is_used, advertisers, len(harvest)))
 
 
-def _leads(parts: list[_Leading], count: int) -> Leads:
+def _leads(parts: list[_Leading], count: int) -> tuple[Leads, Ints]:
+    """Also where each lead came from, counting through the parts."""
     columns = zip(*(vars(part).values() for part in parts), strict=True)
     rows, terms, keys, support, scores, is_backed = map(np.concatenate, columns)
     order = np.lexsort((-support, -keys, rows))
@@ -91,7 +98,7 @@ def _leads(parts: list[_Leading], count: int) -> Leads:
         (np.diff(keys[order], prepend=0) != 0) | (np.diff(support[order], prepend=0) != 0)
     )
     tiers = np.maximum(MOST_TIERS - (steps - steps[lists.offsets[lists.rows]]), 1)
-    return Leads(lists, tiers, scores[order].astype(np.float64), is_backed[order])
+    return Leads(lists, tiers, scores[order].astype(np.float64), is_backed[order]), order
 
 
 def _places(rows: Ints, terms: Ints, wanted_rows: Ints, wanted_terms: Ints) -> Ints:

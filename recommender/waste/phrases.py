@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from recommender.numeric.arrays import Ragged, Sparse
 
 # Words that only join others, in the languages whose reports are read.
-_JOINING = """a an and are at by can do does for from how i in is it me much my near of on or the
+_WORDS = """a an and are at by can do does for from how i in is it me much my near of on or the
 to what with you your das der die ein für im mit und von zu con de del el en la las los para por y
 au des du et le les pour un une à com da e em no o di il per een het met op van voor"""
-_LINKS = frozenset(_JOINING.split())
+JOINING = frozenset(_WORDS.split())
 _INTENTS = ("how to", "what is", "near me")
 
 
@@ -42,4 +42,4 @@ def can_stand_alone(phrase: str) -> bool:
     if phrase in _INTENTS:
         return True
     is_slight = (len(phrase) < 3 and phrase.isascii()) or (phrase.isdigit() and len(phrase) < 4)
-    return not is_slight and _LINKS.isdisjoint((words[0], words[-1]))
+    return not is_slight and JOINING.isdisjoint((words[0], words[-1]))

@@ -158,6 +158,31 @@ def test_what_nobody_would_upload_is_not_harvested(client):
     assert [one.term for one in client.harvest("a")] == ["tent pegs", "camp bed"]
 
 
+def test_a_lucky_query_in_strange_words_comes_after_one_in_the_accounts_own(client):
+    costs = {"yamakazi tent": 1, "tent ninja": 2, "zorvo tent": 3, "pegs for tents": 4}
+    report = [("Zorvo", term, 2, cost, 1) for term, cost in costs.items()]
+    report += [("Zorvo", "hilleberg tent", 30, 30, 12), ("Zorvo", "tent", 500, 500, 50)]
+    client.load_purchases([("Zorvo", "tent"), ("Zorvo", "steel pegs")])
+    client.load_search_terms(report)
+    client.recompute("keywords")
+    found = [one.term for one in client.harvest("Zorvo")]
+    assert found[0] == "hilleberg tent"
+    assert found[-2:] == ["tent ninja", "yamakazi tent"]
+
+
+def test_a_long_harvest_leaves_room_for_other_ideas(client):
+    client.load_purchases([("a", "touring kayak")])
+    client.load_ideas([(f"{word} touring kayak",) for word in ("red", "light", "folding", "used")])
+    client.load_search_terms([("a", f"boat {n}", n, n, n / 2) for n in range(10, 50)])
+    client.recompute("keywords", settings={"ranking.depth": 18})
+    listed = client.recommend("a", 18)
+    assert [one.rank for one in listed if one.source != "search_terms"] == [13, 16]
+    assert [one.score for one in listed] == sorted((one.score for one in listed), reverse=True)
+    client.recompute("keywords", settings={"ranking.depth": "all"})
+    assert client.recommend("a", 18) == listed
+    assert len(client.harvest("a")) == 40
+
+
 def test_search_terms_are_private_and_go_with_their_advertiser(client, sql):
     client.load_purchases([(name, "touring kayak") for name in "ab"])
     client.load_search_terms(KAYAKS, advertiser="a")
