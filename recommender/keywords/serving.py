@@ -93,7 +93,16 @@ class PublishedModel:
     def request(self, ranker: Ranker, terms: Sequence[str], advertiser: str | None) -> Request:
         row = ranker.accounts.row_of(recommendations.advertiser_id(self._database, advertiser))
         embed = partial(_embed, ranker.vocabulary.vectors.model)
-        return ranker.request(terms, embed, row, advertiser or "")
+        request = ranker.request(terms, embed, row, advertiser or "")
+        accounts, own = ranker.accounts, request.baskets.own_terms
+        has_harvest = row >= 0 and len(accounts.harvest[row]) > 0
+        if not (advertiser and has_harvest and recommendations.is_stale(self._database)):
+            return request
+        # The model holds search terms that were removed since the run, until the next one.
+        stored = search_terms.texts(self._database, advertiser)
+        is_kept = np.isin(own.values, accounts.ideas[row])
+        is_kept |= [ranker.vocabulary.terms[term] in stored for term in own.values.tolist()]
+        return replace(request, baskets=replace(request.baskets, own_terms=own.where(is_kept)))
 
     def items(
         self, ranker: Ranker, ranking: Ranking, advertiser: str | None

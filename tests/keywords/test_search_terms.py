@@ -12,6 +12,7 @@ import pytest
 
 from recommender import Client
 from recommender.errors import InputError, NoDataError
+from recommender.ranking import model_format
 from tests.product.markets import rows, terms
 from tests.shared import shared
 
@@ -205,6 +206,37 @@ def test_removed_search_terms_leave_the_list_without_a_gap(client, sql):
     assert terms(client.recommend("a", 1)) == ["red touring kayak"]
     assert sql("SELECT * FROM recommendation WHERE detail IS NOT NULL") == []
     assert client.explain("a", TALL).verdict == "unknown term"
+
+
+def test_the_model_does_not_show_removed_search_terms(client, sql):
+    client.load_purchases(rows({"a": ["touring kayak"], "b": ["red touring kayak"]}))
+    client.load_ideas([("red touring kayaks",)], advertiser="a")
+    client.load_search_terms(KAYAKS, advertiser="a")
+    client.recompute("keywords")
+    client.load_purchases([("c", "tent")])
+    client.recompute("keywords")
+    basket = ["tall people touring kayak hire", "red touring kayak hire"]
+    before = terms(client.recommend_for(basket, advertiser="a"))
+    client.load_purchases([("d", "tent")])
+    assert terms(client.recommend_for(basket, advertiser="a")) == before
+    before.remove(TALL)
+    client.remove_search_terms("a")
+    assert terms(client.recommend_for(basket, advertiser="a")) == before
+    assert sql("SELECT * FROM recommendation WHERE detail IS NOT NULL") == []
+
+
+@pytest.mark.parametrize("remove", [Client.remove_search_terms, Client.remove_advertiser])
+def test_removed_search_terms_leave_the_stored_model_at_the_next_run(client, sql, remove):
+    def stored():
+        data = b"".join(bytes(part) for (part,) in sql("SELECT data FROM ranking_model"))
+        return model_format.load(data).vocabulary.terms if data else []
+
+    client.load_search_terms(KAYAKS, advertiser="a")
+    client.recompute("keywords")
+    remove(client, "a")
+    assert TALL in stored()
+    client.recompute("keywords")
+    assert TALL not in stored()
 
 
 def test_renaming_merging_and_removing(client, cli):

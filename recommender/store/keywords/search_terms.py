@@ -27,6 +27,11 @@ def costliest(queries: Queries, advertiser: str, n: int) -> list[SearchTerm]:
     return queries.records(SearchTerm, source, name=advertiser, n=n)
 
 
+def texts(queries: Queries, advertiser: str) -> set[str]:
+    sql = "SELECT term FROM search_places WHERE advertiser = :name"
+    return set(queries.column(sql, name=advertiser))
+
+
 def harvest(queries: Queries, advertiser: str, n: int) -> list[SearchTerm]:
     sql = "SELECT term FROM recommendations WHERE advertiser = :name ORDER BY rank"
     source = "search_terms WHERE advertiser = :name AND conversions > 0 AND state = 'none'"
@@ -78,7 +83,7 @@ def note(queries: Queries, advertiser: str) -> str | None:
 
 
 def forget(transaction: Transaction, advertiser_id: int) -> int:
-    """Delete every copy of an advertiser's queries. Returns how many rows of reports went."""
+    """Delete an advertiser's queries, except from the model. Returns how many rows went."""
     its = "WHERE advertiser_id = :id"
     removed = transaction.execute(f"DELETE FROM search_row {its}", id=advertiser_id)
     if removed:
@@ -94,7 +99,7 @@ def forget(transaction: Transaction, advertiser_id: int) -> int:
             )"""
         )
         transaction.execute(
-            f"""DELETE FROM recommendation {its} AND run_id IN (SELECT run_id FROM wording) AND (
+            f"""DELETE FROM recommendation {its} AND run_id IN (SELECT id FROM run) AND (
                 wording_id IN (SELECT wording_id FROM wording WHERE source = 'search_terms')
                 OR NOT EXISTS (SELECT 1 FROM term WHERE id = term_id)
             )""",
