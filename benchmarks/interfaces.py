@@ -44,11 +44,12 @@ rules; rules --term {term}; metarules; metarules --term {term}; clusters; cluste
 similar {site}; campaigns; placements {campaign}; exclusions {campaign};
 export new.csv --placements {campaign}; runs; status; token list; report out.html;
 report out.html --advertiser {advertiser}; evaluate metarules; evaluate rules; evaluate ranking;
-evaluate waste; evaluate clusters; decide {advertiser} accepted {other};
+evaluate waste; evaluate clusters; decide {advertiser} accept {other};
 dismiss {advertiser} {other}; block {word}; block {word} --undo; load purchases newcomer.csv;
 load purchases purchases.csv; rename New Newer; rival Newer --of {advertiser};
-merge Newer {advertiser}; remove purchase {advertiser} {term}; remove visitor 7; recompute keywords;
-remove search-terms {advertiser}; remove placements {campaign}; remove advertiser {advertiser}
+merge Newer --into {advertiser}; remove purchase {advertiser} {term}; remove visitor 7;
+recompute keywords; remove search-terms {advertiser}; remove placements {campaign};
+remove advertiser {advertiser}
 """
 # Methods that change or compute something are timed as commands.
 WRITERS = (
