@@ -17,7 +17,7 @@ from recommender.numeric.arrays import Floats
 from recommender.numeric.vectors import unit_rows
 from recommender.numeric.work import Work
 from recommender.ranking import model_format
-from recommender.ranking.listing import Request, make_lists
+from recommender.ranking.listing import Request
 from recommender.ranking.ranker import Ranker
 from recommender.ranking.reasons import Ranking, reasons, wordings
 from recommender.records.keywords import Recommendation
@@ -131,6 +131,5 @@ class PublishedModel:
 
 
 def lists_of(ranker: Ranker, request: Request, depth: int | None) -> Ranking:
-    count = ranker.context.term_count
     with compile_notice():
-        return make_lists(ranker, request, min(depth or count, count))
+        return ranker.lists(request, depth)

@@ -90,13 +90,16 @@ class Ranker:
         opened = self.guards.opened(baskets, whose) if self.guards else Ragged.empty(len(baskets))
         own, none = self._own_terms(whose), Ragged.empty(len(baskets))
         cues = Baskets(baskets, baskets.values, none, own, opened, *self._trades(baskets))
-        return make_lists(self, Request(baskets, whose, cues, self.links, {}), self._depth(depth))
+        return self.lists(Request(baskets, whose, cues, self.links, {}), depth)
 
     def rank_terms(
         self, terms: Sequence[str], depth: int | None, embed: Embed | None = None
     ) -> Ranking:
         """For one basket of normalised texts. Unknown ones act through their meaning and words."""
-        return make_lists(self, self.request(terms, embed), self._depth(depth))
+        return self.lists(self.request(terms, embed), depth)
+
+    def lists(self, request: Request, depth: int | None) -> Ranking:
+        return make_lists(self, request, self._depth(depth))
 
     def request(
         self, terms: Sequence[str], embed: Embed | None, row: int = -1, name: str = ""
