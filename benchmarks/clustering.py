@@ -26,6 +26,7 @@ from sklearn.neighbors import kneighbors_graph
 from benchmarks import websites
 from benchmarks.clustering_peer import MOST_CLUSTERS, SPARSEBM_SECONDS
 from benchmarks.datasets import DATA
+from benchmarks.graphs import FAMILIES, planted_family, visits_of
 from benchmarks.measure import isolated, table, timed
 from recommender.clustering import mixture
 from recommender.clustering.blockmodel import Network
@@ -36,7 +37,6 @@ from recommender.clustering.louvain import fit_louvain
 from recommender.clustering.methods import METHODS, cluster_sites
 from recommender.clustering.numbering import keep_numbers
 from recommender.numeric.work import Work
-from recommender.synthetic.graphs import FAMILIES, planted_family, visits_of
 from recommender.synthetic.visits import generate_visits
 
 PEER_PYTHON = Path(__file__).parents[1] / ".venv-peers" / "bin" / "python"

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.graphs import FAMILIES, planted_family, visits_of
 from recommender.clustering import graph as graph_module
 from recommender.clustering.baskets import longest_affordable
 from recommender.clustering.graph import RULES, Visits, covisit_graph, is_placeholder
@@ -13,7 +14,6 @@ from recommender.clustering.methods import cluster_sites
 from recommender.errors import BudgetError, SettingsError
 from recommender.numeric.packing import pack, unpack
 from recommender.numeric.work import Work
-from recommender.synthetic.graphs import FAMILIES, planted_family, visits_of
 from recommender.synthetic.visits import CRAWLER, generate_visits
 
 

@@ -8,18 +8,18 @@ from scipy import sparse
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from benchmarks import websites
-from recommender.clustering.graph import covisit_graph
-from recommender.clustering.methods import METHODS, cluster_sites
-from recommender.errors import CancelledError, InputError, NoDataError, SettingsError
-from recommender.numeric.packing import pack, unpack
-from recommender.numeric.work import Work
-from recommender.synthetic.graphs import (
+from benchmarks.graphs import (
     FAMILIES,
     planted_blocks,
     planted_family,
     two_rates,
     visits_of,
 )
+from recommender.clustering.graph import covisit_graph
+from recommender.clustering.methods import METHODS, cluster_sites
+from recommender.errors import CancelledError, InputError, NoDataError, SettingsError
+from recommender.numeric.packing import pack, unpack
+from recommender.numeric.work import Work
 from recommender.synthetic.visits import generate_visits
 from tests.shared import shared
 

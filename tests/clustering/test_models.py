@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.mixture import GaussianMixture
 
+from benchmarks.graphs import planted_blocks, planted_family, two_rates
 from recommender.clustering.blockmodel import (
     COMMUNITIES,
     DEGREE_CORRECTED,
@@ -26,7 +27,6 @@ from recommender.clustering.mixture import COVARIANCE_TYPES, VARIANCE_FLOOR, fit
 from recommender.clustering.moves import closest_pair, merge, refine
 from recommender.clustering.variational import icl
 from recommender.numeric.work import Work
-from recommender.synthetic.graphs import planted_blocks, planted_family, two_rates
 
 KINDS = (PLAIN, DEGREE_CORRECTED, COMMUNITIES)
 seeds = st.integers(0, 10_000)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from benchmarks.graphs import planted_blocks, two_rates
 from recommender.clustering import similarity
-from recommender.synthetic.graphs import planted_blocks, two_rates
 
 
 def test_neighbours_are_the_nearest_by_a_dense_cosine():

@@ -7,10 +7,10 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks import websites
+from benchmarks.graphs import planted_blocks, two_rates
 from recommender.clustering.consensus import agreement, consensus
 from recommender.clustering.methods import cluster_sites
 from recommender.clustering.ordering import in_structural_order
-from recommender.synthetic.graphs import planted_blocks, two_rates
 from tests.shared import shared
 
 

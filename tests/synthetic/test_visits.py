@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from benchmarks.graphs import planted_family
 from recommender.errors import SettingsError
-from recommender.synthetic.graphs import planted_family
 from recommender.synthetic.visits import CRAWLER, PLACEHOLDER, generate_visits
 
 

@@ -19,13 +19,13 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.graphs import planted_blocks, two_rates
 from recommender import Client
 from recommender.errors import NoDataError, NotFoundError, SettingsError
 from recommender.runs import queueing, runner
 from recommender.store import runs
 from recommender.store.database import Database
 from recommender.synthetic.frames import visit_inputs
-from recommender.synthetic.graphs import planted_blocks, two_rates
 from recommender.websites import evaluation as cluster_evaluation
 from tests.shared import shared
 

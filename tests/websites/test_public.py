@@ -6,9 +6,9 @@ import pytest
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from benchmarks import websites
+from benchmarks.graphs import planted_family, visits_of
 from recommender.clustering.graph import covisit_graph
 from recommender.clustering.methods import cluster_sites
-from recommender.synthetic.graphs import planted_family, visits_of
 from tests.shared import shared
 
 # Clustering is slow, and the same on either database.
