@@ -100,29 +100,41 @@ def _sweep(
     follow every move.
     """
     count = len(sizes)
-    linked, odds = np.zeros(count), np.zeros(count)
+    linked, odds, met = np.zeros(count), np.zeros(count), np.zeros(count, np.uint32)
+    sums = np.zeros((4, count))  # taken in turn, so that an addition need not wait for the last
     moved = 0
     for site in range(len(labels)):
         own = best = labels[site]
         if sizes[own] == 1:
             continue
         for block in range(count):
-            linked[block] = 0
             from_others = expected[block] - activity[site] * rates[own, block]
             odds[block] = log_prior[block] - activity[site] * from_others
-        for edge in range(offsets[site], offsets[site + 1]):
-            linked[labels[neighbours[edge]]] += weights[edge]
-        for other in range(count):
+        # Unsigned indices spare Numba's test for negative ones.
+        for edge in range(np.uint64(offsets[site]), np.uint64(offsets[site + 1])):
+            label = np.uint32(labels[np.uint32(neighbours[edge])])
+            sums[edge & np.uint64(3), label] += weights[edge]
+        for block in range(count):
+            linked[block] = sums[0, block] + sums[1, block] + sums[2, block] + sums[3, block]
+            sums[0, block] = sums[1, block] = sums[2, block] = sums[3, block] = 0
+        size = 0
+        for block in range(count):
+            met[size] = block
+            size += linked[block] > 0
+        for place in range(size):
+            other = met[place]
             weight = linked[other]
-            if weight > 0:
-                for block in range(count):
-                    odds[block] += weight * log_rates[other, block]
+            for block in range(count):
+                odds[block] += weight * log_rates[other, block]
         odds[own] += inertia[site]
+        better, usual = 0, odds[own]
+        for block in range(count):
+            better += odds[block] > usual
+        if not better:
+            continue
         for block in range(count):
             if odds[block] > odds[best]:
                 best = block
-        if best == own:
-            continue
         for block in range(count):
             expected[block] += activity[site] * (rates[best, block] - rates[own, block])
             links[own, block] -= linked[block]

@@ -7,11 +7,12 @@ from scipy import sparse
 
 from recommender.numeric.arrays import Floats, Ints, Ragged, Sparse
 from recommender.numeric.kernel import kernel
-from recommender.numeric.work import Work, ranges
+from recommender.numeric.products import largest_products
+from recommender.numeric.work import Work
 
 MOST_LINKS = 100
 MOST_PAIRS = 1_000_000_000
-_PAIRS_PER_SHARD = 5_000_000
+_STEP = "finding similar sites"
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,8 @@ def similar_sites(adjacency: Sparse, count: int, work: Work | None = None) -> Ne
     work = work or Work()
     size = adjacency.shape[0]
     closed = adjacency + sparse.diags_array(adjacency.max(axis=1).toarray())
-    telling = closed @ sparse.diags_array(1 / np.sqrt(np.maximum(closed.sum(axis=1), 1e-30)))
-    kept, weights = _largest(sparse.csr_array(telling), MOST_LINKS)
+    worth = sparse.diags_array(1 / np.sqrt(np.maximum(closed.sum(axis=1), 1e-30)), format="csr")
+    kept, weights = largest_products(closed.tocsr(), worth, MOST_LINKS, 0, _STEP, work)
     weights /= np.sqrt(np.bincount(kept.rows, weights**2))[kept.rows]
 
     # A hub that most sites link to would have every pair of them compared, for next to nothing.
@@ -41,34 +42,10 @@ def similar_sites(adjacency: Sparse, count: int, work: Work | None = None) -> Ne
     weights[linking[kept.values] == 0] = 0
     profiles = sparse.csr_array((weights, kept.values, kept.offsets), (size, size), copy=True)
     profiles.eliminate_zeros()
-    transposed = profiles.T.tocsr()
-    shards = ranges((profiles > 0) @ linking + 1, _PAIRS_PER_SHARD)
-
-    def nearest(shard: int) -> tuple[Ragged, Floats]:
-        rows = shards[shard]
-        cosines = profiles[rows.start : rows.stop] @ transposed
-        own = np.repeat(np.asarray(rows), np.diff(cosines.indptr))
-        cosines.data = np.where(cosines.indices == own, 0, cosines.data.round(6))
-        cosines.eliminate_zeros()
-        return _largest(cosines, count)
-
-    parts = work.map("finding similar sites", nearest, len(shards))
+    sides = profiles, profiles.T.tocsr()
     return Neighbours(
-        Ragged.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+        *largest_products(*sides, count, 1e-6, _STEP, work, among="others", steps_per_unit=1e6)
     )
-
-
-def _largest(matrix: Sparse, count: int) -> tuple[Ragged, Floats]:
-    """The columns and values of each row's largest cells, in order; of equal ones, the first."""
-    chosen: list[Ints] = []
-    for start, stop in zip(matrix.indptr[:-1], matrix.indptr[1:], strict=True):
-        values = matrix.data[start:stop]
-        floor = np.partition(values, -count)[-count] if len(values) > count else 0
-        cells = start + np.flatnonzero(values >= floor)
-        chosen.append(cells[np.lexsort((matrix.indices[cells], -matrix.data[cells]))[:count]])
-    cells = np.concatenate(chosen)
-    sizes = np.minimum(np.diff(matrix.indptr), count)
-    return Ragged.from_sizes(sizes, matrix.indices[cells]), matrix.data[cells]
 
 
 def shared_visitors(by_site: Sparse, neighbours: Ragged) -> Ints:

@@ -28,6 +28,13 @@ def read(transaction: Transaction, sql: str, schema: Mapping[str, Any]) -> pl.Da
     return transaction.dialect.read_frame(transaction.connection, sql, pl.Schema(schema))
 
 
+def scan(
+    transaction: Transaction, table: str, schema: Mapping[str, Any], key: str = "rowid"
+) -> Iterator[pl.DataFrame]:
+    """Columns of a whole table, in parts and in no order. `key` leads its primary key, if any."""
+    return transaction.dialect.scan(transaction.connection, table, key, pl.Schema(schema))
+
+
 @contextmanager
 def staged(transaction: Transaction, table: str, frame: pl.DataFrame) -> Iterator[None]:
     """A frame as a temporary table, to merge into a stored one. A rollback drops it too."""

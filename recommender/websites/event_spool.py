@@ -1,6 +1,7 @@
 """Holding a load's events on disk, so that a log of any length can be checked before storing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -25,14 +26,9 @@ class Spool:
         self._files: list[Path] = []
         self._clocked: set[int] = set()  # sources that tell the time, not only the date
         self._rows = 0
-        waiting: list[pl.DataFrame] = []
-        for batch in batches:
-            waiting.append(batch)
-            if sum(map(len, waiting)) >= _ROWS_AT_ONCE:
-                self._write(pl.concat(waiting, rechunk=True))
-                waiting = []
-        if waiting:
-            self._write(pl.concat(waiting, rechunk=True))
+        self.names = {name: pl.Series(name, dtype=pl.String) for name in ("site", "campaign")}
+        with ThreadPoolExecutor(1) as pool:  # writes while the next rows are read
+            list(pool.map(self._write, _gathered(batches), buffersize=1))
         self.part_count = min(-(-self._rows // _ROWS_AT_ONCE), _BUCKETS)
 
     def _write(self, events: pl.DataFrame) -> None:
@@ -40,6 +36,8 @@ class Spool:
             pl.col("visitor").fill_null(_NO_VISITOR), microsecond=pl.col("time").dt.epoch("us")
         ).drop("time")
         self._rows += events.height
+        for name, known in self.names.items():
+            self.names[name] = known.append(events[name].drop_nulls().unique()).unique()
         self._clocked.update(events["source"].filter(events["microsecond"] % _DAY != 0).unique())
         self._files.append(self._folder / f"{len(self._files)}.parquet")
         # Sorted into small row groups, so that reading a part skips the others.
@@ -61,3 +59,14 @@ class Spool:
             .with_columns(may_repeat=~is_timed & pl.col("event_id").is_null())
             .collect()
         )
+
+
+def _gathered(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    waiting: list[pl.DataFrame] = []
+    for batch in batches:
+        waiting.append(batch)
+        if sum(map(len, waiting)) >= _ROWS_AT_ONCE:
+            yield pl.concat(waiting)
+            waiting = []
+    if waiting:
+        yield pl.concat(waiting)

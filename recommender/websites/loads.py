@@ -34,9 +34,10 @@ def load_events(
     with TemporaryDirectory(prefix="recommender-") as folder:
         spool = Spool(Path(folder), files.batches())
         with loading(database, "websites", dry_run=dry_run) as (transaction, changes):
-            for index in range(spool.part_count):
-                progress("Storing events", index, spool.part_count)
-                counts = add_events(transaction, spool.part(index))
+            parts = map(spool.part, range(spool.part_count))
+            progress("Storing events", 0, spool.part_count)
+            for done, counts in enumerate(add_events(transaction, parts, spool.names), 1):
+                progress("Storing events", done, spool.part_count)
                 distinct.update(dict(counts.select("source", "distinct").rows()))
                 added.update(dict(counts.select("source", "added").rows()))
             changes["events added"] = added.total()

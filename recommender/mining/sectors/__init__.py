@@ -10,9 +10,8 @@ from recommender.mining.context import Context
 from recommender.mining.extents import Holders
 from recommender.mining.market import Market
 from recommender.mining.sectors.names import name_sectors
-from recommender.mining.sectors.products import nearest
 from recommender.mining.sectors.seeds import seed_concepts
-from recommender.mining.sectors.terms import group_terms, joined, membership
+from recommender.mining.sectors.terms import group_terms, joined, membership, nearest
 from recommender.mining.sets import from_pairs
 from recommender.numeric.arrays import Floats, Ints, Ragged
 from recommender.numeric.work import Work

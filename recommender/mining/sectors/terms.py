@@ -12,9 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from recommender.mining.context import Context
-from recommender.mining.sectors.products import nearest
 from recommender.mining.sets import fingerprints
 from recommender.numeric.arrays import Floats, Ints, Ragged, Sparse, offsets_of
+from recommender.numeric.products import largest_products
 from recommender.numeric.work import Work
 
 # Cosines: of two profiles that are one market, of a term to the profile that it may join, and of a
@@ -54,6 +54,22 @@ def joined(groups: Ints, targets: Ints) -> Ints:
     """Each group merged into its target, if it has one that stays put: chains would drift."""
     moves = (targets >= 0) & (targets[targets] < 0)
     return _renumbered(np.append(np.where(moves, targets, np.arange(len(targets))), -1)[groups])
+
+
+def nearest(
+    left: Sparse, right: Sparse, floor: float | Floats, work: Work, *, earlier: bool = False
+) -> Ints:
+    """The first column with each row's top score in `left @ right`, or -1 below the floor.
+
+    With `earlier`, only columns before the row's number count.
+    """
+    sides = left.astype(np.float32, copy=False), right.astype(np.float32, copy=False)
+    found, _ = largest_products(
+        *sides, 1, floor, "Merging sectors", work, among="earlier" if earlier else "all"
+    )
+    best = np.full(len(found), -1)
+    best[found.rows] = found.values
+    return best
 
 
 def _term_vectors(context: Context) -> Sparse:

@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from recommender.errors import InputError
+from recommender.prefetching import prefetched
 from recommender.readers.formats.sheets import (
     BLANK,
     CHUNK_ROWS,
@@ -48,7 +49,7 @@ def separated_sheet(name: str, label: str, blocks: Iterator[str]) -> Sheet:
             below = (_NEEDLESS_QUOTES.sub(r'""\g<0>""', block) for block in below)
         if header.separator == "\t" and len(header.cells) > 1:
             below = (_strays_quoted(block, len(header.cells) - 1) for block in below)
-        return _frames(name, below, header, keys)
+        return prefetched(_frames(name, below, header, keys))
 
     if not any(previews.values()):
         raise _too_long(name, 1)

@@ -1,7 +1,7 @@
 """What each database must be able to do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -59,12 +59,11 @@ class Dialect(ABC):
     @abstractmethod
     def read_frame(self, connection: Connection, sql: str, schema: pl.Schema) -> pl.DataFrame: ...
 
-    def read_table(
-        self, connection: Connection, table: str, where: str, schema: pl.Schema
-    ) -> pl.DataFrame:
-        """Columns of integers and text from a long table, in no order."""
-        query = f"SELECT {', '.join(schema)} FROM {table} WHERE {where}"
-        return self.read_frame(connection, query, schema)
+    @abstractmethod
+    def scan(
+        self, connection: Connection, table: str, key: str, schema: pl.Schema
+    ) -> Iterator[pl.DataFrame]:
+        """A long table in one or more parts, in no order. SQLite keeps it in order of `key`."""
 
     @abstractmethod
     def write_artifact(

@@ -14,6 +14,7 @@ lazy import polars as pl
 from recommender.store.dialects.base import Dialect, bracketed, cursor_of
 
 SCHEMA = "recommender"
+_PAGES_PER_SCAN = 10_000
 
 
 class PostgreSQL(Dialect):
@@ -156,6 +157,18 @@ class PostgreSQL(Dialect):
         cursor_of(connection).copy_expert(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)", rows)
         rows.seek(0)
         return pl.read_csv(rows, schema=schema)
+
+    def scan(
+        self, connection: Connection, table: str, key: str, schema: pl.Schema
+    ) -> Iterator[pl.DataFrame]:
+        size = f"SELECT pg_relation_size('{table}') / CAST(current_setting('block_size') AS bigint)"
+        starts = range(0, connection.exec_driver_sql(size).scalar_one() + 1, _PAGES_PER_SCAN)
+        for start in starts:
+            within = f"ctid >= '({start},0)'"
+            if start != starts[-1]:
+                within += f" AND ctid < '({start + _PAGES_PER_SCAN},0)'"
+            query = f"SELECT {', '.join(schema)} FROM {table} WHERE {within}"
+            yield self.read_frame(connection, query, schema)
 
     def write_artifact(
         self, connection: Connection, table: str, run_id: int, name: str, part: int, data: bytes

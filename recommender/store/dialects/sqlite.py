@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from math import inf, nan
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,9 +13,11 @@ lazy import polars as pl
 lazy from filelock import FileLock, Timeout
 
 from recommender.errors import DatabaseError
+from recommender.prefetching import prefetched
 from recommender.store.dialects.base import Dialect, bracketed, cursor_of
 
 _OLDEST = (3, 35)  # for RETURNING and DROP COLUMN
+_ROWS_PER_SCAN = 200_000
 
 
 class SQLite(Dialect):
@@ -114,7 +117,10 @@ class SQLite(Dialect):
         for rows in frame.iter_slices(30_000 // frame.width):
             cells: list[Any] = [None] * (rows.height * rows.width)
             for index, column in enumerate(rows):
-                cells[index :: rows.width] = column.to_list()
+                values = column.to_list()
+                if column.has_nulls():  # SQLite reads NaN as NULL, and Python binds None slowly
+                    values = [nan if value is None else value for value in values]
+                cells[index :: rows.width] = values
             cursor_of(connection).execute(insert + ",".join([row] * rows.height), cells)
 
     def read_frame(self, connection: Connection, sql: str, schema: pl.Schema) -> pl.DataFrame:
@@ -124,26 +130,31 @@ class SQLite(Dialect):
             parts.append(pl.DataFrame(list(zip(*rows, strict=True)), schema, orient="col"))
         return pl.concat(parts, rechunk=True)
 
-    def read_table(
-        self, connection: Connection, table: str, where: str, schema: pl.Schema
-    ) -> pl.DataFrame:
-        # A column at a time as JSON: making a Python object of each cell takes twice as long.
+    def scan(
+        self, connection: Connection, table: str, key: str, schema: pl.Schema
+    ) -> Iterator[pl.DataFrame]:
+        # A column at a time as JSON: a Python object for each cell takes four times as long.
         arrays = ", ".join(f"json_group_array({name})" for name in schema)
-        query = f"SELECT {arrays}, max(rowid) FROM (SELECT rowid, * FROM {table}"
-        query += f" WHERE rowid > ? AND ({where}) ORDER BY rowid LIMIT 100000)"
-        parts, last = [], 0
-        while last is not None:
-            *texts, last = cursor_of(connection).execute(query, [last]).fetchone()
+        later = f"FROM {table} WHERE {key} > ?"
+
+        def parts() -> Iterator[tuple[str, ...]]:
+            cursor, done = cursor_of(connection), -inf
+            while done < inf:
+                ahead = f"SELECT {key} {later} ORDER BY {key} LIMIT 1 OFFSET {_ROWS_PER_SCAN}"
+                [end] = cursor.execute(ahead, [done]).fetchone() or [inf]
+                yield cursor.execute(
+                    f"SELECT {arrays} {later} AND {key} <= ?", [done, end]
+                ).fetchone()
+                done = end
+
+        for texts in prefetched(parts()):
             columns = zip(schema.items(), texts, strict=True)
-            parts.append(
-                pl.DataFrame(
-                    {
-                        name: pl.Series([text]).str.json_decode(pl.List(kind))[0]
-                        for (name, kind), text in columns
-                    }
-                )
+            yield pl.DataFrame(
+                {
+                    name: pl.Series([text]).str.json_decode(pl.List(kind))[0]
+                    for (name, kind), text in columns
+                }
             )
-        return pl.concat(parts, rechunk=True)
 
     def write_artifact(
         self, connection: Connection, table: str, run_id: int, name: str, part: int, data: bytes

@@ -41,11 +41,8 @@ def read_clients(transaction: Transaction) -> ClientFrames:
 
 def read(transaction: Transaction) -> KeywordFrames:
     named = {"id": pl.Int32, "name": pl.String}
-    purchases = bulk.read(
-        transaction,
-        "SELECT advertiser_id, term_id FROM purchase",
-        {"advertiser_id": pl.Int32, "term_id": pl.Int32},
-    )
+    pairs = {"advertiser_id": pl.Int32, "term_id": pl.Int32}
+    purchases = pl.concat(bulk.scan(transaction, "purchase", pairs, "advertiser_id"))
     advertisers = bulk.read(
         transaction, "SELECT id, name FROM advertiser WHERE term_count > 0", named
     )

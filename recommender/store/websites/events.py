@@ -1,7 +1,10 @@
 """Adding events, such that none is counted twice and no distinct one is lost."""
 
+from collections.abc import Iterable, Iterator, Mapping
+
 import polars as pl
 
+from recommender.prefetching import prefetched
 from recommender.store import bulk
 from recommender.store.database import Transaction
 
@@ -31,14 +34,34 @@ _KEY = [name for name in _EVENT if name not in ("microsecond", "detail")] + ["mo
 _COLUMN_SET = pl.col("detail") // 2**32
 
 
-def add_events(transaction: Transaction, events: pl.DataFrame) -> pl.DataFrame:
-    """Store the new events among all those of some visitors.
+def add_events(
+    transaction: Transaction, parts: Iterable[pl.DataFrame], names: Mapping[str, pl.Series]
+) -> Iterator[pl.DataFrame]:
+    """Store the new events. A part holds all those of some visitors, and `names` the sites and
+    campaigns of all parts.
 
-    Equal rows are one event, except within a source where `may_repeat`. Returns for each `source`
-    how many rows were `distinct` within this load, and how many of those were `added`.
+    Equal rows are one event, except within a source where `may_repeat`. Yields for each part and
+    `source` how many rows were `distinct` within this load, and how many of those were `added`.
     """
-    last_known = transaction.value("SELECT coalesce(max(id), 0) FROM visitor")
-    rows = _distinct(_with_ids(transaction, events).with_columns(_MOMENT))
+    known = {table: bulk.ids_of(transaction, table, column) for table, column in names.items()}
+
+    def prepared(events: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """All that needs no database. For now, a visitor's id is its row among the visitors."""
+        visitors = events.select(name=pl.col("visitor").unique().sort()).with_row_index("id")
+        for table, ids in (known | {"visitor": visitors}).items():
+            found = events.select(name=table).join(
+                ids, on="name", how="left", maintain_order="left"
+            )
+            events = events.drop(table).with_columns(found["id"].alias(f"{table}_id"))
+        return visitors, _distinct(events.with_columns(_MOMENT)).sort("visitor_id")
+
+    for visitors, rows in prefetched(map(prepared, parts)):
+        last_known = transaction.value("SELECT coalesce(max(id), 0) FROM visitor")
+        ids = bulk.ids_of(transaction, "visitor", visitors["name"]).sort("name")["id"]
+        yield _add(transaction, rows.with_columns(visitor_id=ids[rows["visitor_id"]]), last_known)
+
+
+def _add(transaction: Transaction, rows: pl.DataFrame, last_known: int) -> pl.DataFrame:
     stored = _stored(transaction, rows.filter(pl.col("visitor_id") <= last_known))
     new = _unmatched(rows, stored, [*_KEY, "detail"])
     if last_known:
@@ -62,15 +85,7 @@ def add_events(transaction: Transaction, events: pl.DataFrame) -> pl.DataFrame:
 def _write(transaction: Transaction, events: pl.DataFrame) -> None:
     filled = [name for name in _EVENT if events[name].count()]
     if filled:
-        bulk.write(transaction, "event", events.select(filled).sort("visitor_id"))
-
-
-def _with_ids(transaction: Transaction, events: pl.DataFrame) -> pl.DataFrame:
-    for table in ("visitor", "site", "campaign"):
-        ids = bulk.ids_of(transaction, table, events[table].drop_nulls())
-        column = events.select(name=table).join(ids, on="name", how="left", maintain_order="left")
-        events = events.drop(table).with_columns(column["id"].alias(f"{table}_id"))
-    return events
+        bulk.write(transaction, "event", events.select(filled))
 
 
 def _distinct(rows: pl.DataFrame) -> pl.DataFrame:

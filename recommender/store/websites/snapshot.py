@@ -10,6 +10,7 @@ from recommender.store.database import Transaction, microseconds
 from recommender.store.websites.lookups import require_campaign
 
 _PUBLISHED = "(SELECT published_run_id FROM kind WHERE name = 'websites')"
+_VISIT = {"visitor_id": pl.Int64, "site_id": pl.Int32, "session": pl.String}
 _METRICS = {"impressions": pl.Int64, "clicks": pl.Int64, "revenue": pl.Float64}
 
 
@@ -27,33 +28,29 @@ def read(
     transaction: Transaction, campaign: str | None, since: datetime | None, until: datetime | None
 ) -> WebsiteFrames:
     """`since` is the first moment that counts, and `until` the first that does not."""
-    bounds = [
-        f"microsecond {sign} {microseconds(time):d}"
-        for sign, time in ((">=", since), ("<", until))
-        if time
-    ]
-    in_window = counted = " AND ".join(bounds) or "true"
+    columns = _VISIT | {"campaign_id": pl.Int32} | _METRICS
+    in_window = pl.lit(True)
+    if since or until:
+        columns["microsecond"] = pl.Int64
+    if since:
+        in_window &= pl.col("microsecond") >= microseconds(since)
+    if until:
+        in_window &= pl.col("microsecond") < microseconds(until)
     is_counted = pl.col("in_window").fill_null(False)
     if campaign is not None and transaction.value("SELECT 1 FROM event LIMIT 1"):
         require_campaign(transaction, campaign)
         chosen = transaction.value("SELECT id FROM campaign WHERE name = :name", name=campaign)
-        counted += f" AND campaign_id = {chosen:d}"
         is_counted &= pl.col("campaign_id").eq_missing(chosen)
-    columns = pl.Schema({"visitor_id": pl.Int64, "site_id": pl.Int32, "session": pl.String})
-    visits = transaction.dialect.read_table(transaction.connection, "event", counted, columns)
-    totals = bulk.read(
-        transaction,
-        f"""SELECT site_id, campaign_id, CAST(({in_window}) AS integer) AS in_window,
-            count(*) AS events, {", ".join(f"sum({name}) AS {name}" for name in _METRICS)},
-            sum(revenue * revenue) AS revenue_squares
-        FROM event GROUP BY 1, 2, 3""",
-        {"site_id": pl.Int32, "campaign_id": pl.Int32, "in_window": pl.Int8, "events": pl.Int64}
-        | _METRICS
-        | {"revenue_squares": pl.Float64},
-    ).cast({"in_window": pl.Boolean})
-    columns = pl.Schema({"id": pl.Int64, "name": pl.String})
-    visitors = transaction.dialect.read_table(transaction.connection, "visitor", "true", columns)
-    visitors = visitors.rename({"id": "visitor_id"})
+    visits, sums = [], []
+    for part in bulk.scan(transaction, "event", columns):
+        events = part.with_columns(
+            in_window=in_window, events=pl.lit(1, pl.Int64), revenue_squares=pl.col("revenue") ** 2
+        )
+        visits.append(events.filter(is_counted).select(*_VISIT))
+        sums.append(_summed(events))
+    totals = _summed(pl.concat(sums)).with_columns(counted=is_counted)
+    named = bulk.scan(transaction, "visitor", {"id": pl.Int64, "name": pl.String})
+    visitors = pl.concat(named, rechunk=True).rename({"id": "visitor_id"})
     sites = bulk.read(
         transaction,
         f"""SELECT s.id AS site_id, s.name, s.topic, c.cluster, s.impressions, s.clicks, s.revenue
@@ -67,4 +64,9 @@ def read(
         f"SELECT cluster, name, last_number FROM cluster_profile WHERE run_id = {_PUBLISHED}",
         {"cluster": pl.Int32, "name": pl.String, "last_number": pl.Int32},
     )
-    return WebsiteFrames(visits, totals.with_columns(counted=is_counted), visitors, sites, clusters)
+    return WebsiteFrames(pl.concat(visits, rechunk=True), totals, visitors, sites, clusters)
+
+
+def _summed(events: pl.DataFrame) -> pl.DataFrame:
+    sums = pl.sum("events", *_METRICS, "revenue_squares")
+    return events.group_by("site_id", "campaign_id", "in_window").agg(sums)

@@ -9,7 +9,8 @@ from recommender.mining.concepts import mine_concepts
 from recommender.mining.context import Context
 from recommender.mining.lattice import sector_lattice
 from recommender.mining.market import Market
-from recommender.mining.sectors import find_sectors, products, seeds
+from recommender.mining.sectors import find_sectors, seeds
+from recommender.numeric import products
 from recommender.numeric.packing import pack, unpack
 from recommender.numeric.work import Work
 from recommender.synthetic.market import generate_market
