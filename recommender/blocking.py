@@ -80,6 +80,10 @@ class Blocklist:
     def of_phrases(cls, phrases: Iterable[str]) -> Blocklist:
         return cls(Block(None, "blocked", phrase, "phrase") for phrase in phrases)
 
+    @classmethod
+    def of_negatives(cls, blocks: Iterable[Block]) -> Blocklist:
+        return cls(block for block in blocks if block.kind == "negative")
+
     def __bool__(self) -> bool:
         return bool(self._dismissed or self._indexes)
 

@@ -58,7 +58,7 @@ class Diagnosis:
             return "guarded", guard
         variant, listed = ranker.terms.variant, lists_of(ranker, self._request, None).terms.values
         if len(others := listed[variant[listed] == variant[term]]):
-            return "variant", f"its variant {terms[others[0]]!r} takes its place"
+            return "variant", f"its variant {terms[others[-1]]!r} takes its place"
         basket = self._request.known.values
         support, buyers = best_one_term_rules(ranker.context, basket, term)
         if not support.any():

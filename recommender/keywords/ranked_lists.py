@@ -26,7 +26,7 @@ class RankedLists:
         depth: int | None,
         waste: Mapping[int, list[Block]],
     ) -> None:
-        self._waste = waste
+        self._waste, self._stored_blocks = waste, blocks
         self._ranker, self._clients, self._depth = ranker, clients, depth
         # Waste is not stored, but like a blocked term it must not count towards the depth.
         self._blocks = {**blocks, **{key: blocks.get(key, []) + waste[key] for key in waste}}
@@ -41,7 +41,11 @@ class RankedLists:
 
     def tables(self, shard: int) -> Tables:
         def rank(advertisers: Ints, depth: int | None) -> tuple[Ranking, Flags, Ints]:
-            ranking = self._ranker.rank(self._baskets.take(advertisers), depth, advertisers)
+            ids, none = self._clients.advertiser_ids[advertisers].tolist(), Blocklist(())
+            stored = self._stored_blocks
+            negatives = [Blocklist.of_negatives(stored[i]) if i in stored else none for i in ids]
+            baskets = self._baskets.take(advertisers)
+            ranking = self._ranker.rank(baskets, depth, advertisers, negatives)
             return ranking, self._is_blocked(advertisers, ranking.terms), self._clients.term_ids
 
         advertisers = self._clients.served[indices(self.spans[shard])]

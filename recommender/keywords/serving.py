@@ -94,6 +94,9 @@ class PublishedModel:
         row = ranker.accounts.row_of(recommendations.advertiser_id(self._database, advertiser))
         embed = partial(_embed, ranker.vocabulary.vectors.model)
         request = ranker.request(terms, embed, row, advertiser or "")
+        if advertiser:
+            negatives = Blocklist.of_negatives(blocks_of(self._database, advertiser))
+            request = replace(request, negatives=[negatives])
         accounts, own = ranker.accounts, request.baskets.own_terms
         has_harvest = row >= 0 and len(accounts.harvest[row]) > 0
         if not (advertiser and has_harvest and recommendations.is_stale(self._database)):

@@ -1,9 +1,12 @@
 """From baskets to a ranking: what leads each list, and the reason that each item is given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from recommender.blocking import Blocklist
 from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
 from recommender.ranking import selection as facts
 from recommender.ranking.fitting import share_a_stem
@@ -28,6 +31,7 @@ class Request:
     links: Links
     typed: dict[int, str]
     has_vectors: bool = False  # of the unknown terms
+    negatives: Sequence[Blocklist] = ()  # of each basket
 
 
 @dataclass(frozen=True)
@@ -68,12 +72,28 @@ def make_lists(ranker: Ranker, request: Request, depth: int) -> Ranking:
         second = _Leading(harvest.rows, terms, scores - 1, 0 * terms, scores, backed)
     leads, order = _leads([first, second], len(request.known))
     longest = int(harvest.sizes.max(initial=0))
-    found, scores = select(ranker.terms, request.links, request.baskets, leads, depth + longest)
+    choose = partial(select, ranker.terms, request.links, request.baskets, leads)
+    found, scores = choose(Ragged.empty(len(known)), depth + longest)
+    if any(request.negatives) and len((negated := _negated(ranker, request, found)).values):
+        found, scores = choose(negated, depth + longest)
     if longest:
         is_query = np.append(order >= len(first.rows), False)[found[:, facts.LEAD]]
         kept, scores = take_turns(found[:, facts.ROW], is_query, scores, depth)
         found = found[kept]
     return _with_reasons(ranker, request, found, scores, matches, harvest)
+
+
+def _negated(ranker: Ranker, request: Request, found: Ints) -> Ragged:
+    """Where a negative blocks a listed term and spares a variant: the variants that it blocks."""
+    variant, texts = ranker.terms.variant, ranker.vocabulary.terms
+    negated: list[list[int]] = [[] for _ in request.negatives]
+    listed = found[ranker.variants.sizes[variant[found[:, facts.TERM]]] > 1]
+    for row, term in listed[:, [facts.ROW, facts.TERM]].tolist():
+        if (negatives := request.negatives[row]).find(texts[term]):
+            variants = ranker.variants[variant[term]].tolist()
+            blocked = [one for one in variants if negatives.find(texts[one])]
+            negated[row] += blocked if blocked != variants else []
+    return Ragged.from_lists(negated)
 
 
 def _lists(matches: Matches, count: int) -> Ragged:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from recommender.blocking import Blocklist
 from recommender.guards import Guards
 from recommender.mining.context import Context
 from recommender.mining.market import Market
@@ -81,16 +82,23 @@ class Ranker:
     def shards(self, baskets: Ragged, depth: int | None) -> list[range]:
         return ranges(baskets.sizes + self._depth(depth), _COST_PER_SHARD)
 
-    def rank(self, baskets: Ragged, depth: int | None, advertisers: Ints | None = None) -> Ranking:
+    def rank(
+        self,
+        baskets: Ragged,
+        depth: int | None,
+        advertisers: Ints | None = None,
+        negatives: Sequence[Blocklist] = (),
+    ) -> Ranking:
         """The best unbought terms for each basket of distinct term ids.
 
-        `advertisers` says whose each basket is, as a row of `accounts` or -1.
+        `advertisers` says whose each basket is, as a row of `accounts` or -1. A term that its
+        `negatives` block is still listed, but leaves room for a variant.
         """
         whose = np.full(len(baskets), -1) if advertisers is None else advertisers
         opened = self.guards.opened(baskets, whose) if self.guards else Ragged.empty(len(baskets))
         own, none = self._own_terms(whose), Ragged.empty(len(baskets))
         cues = Baskets(baskets, baskets.values, none, own, opened, *self._trades(baskets))
-        return self.lists(Request(baskets, whose, cues, self.links, {}), depth)
+        return self.lists(Request(baskets, whose, cues, self.links, {}, False, negatives), depth)
 
     def rank_terms(
         self, terms: Sequence[str], depth: int | None, embed: Embed | None = None
@@ -173,6 +181,11 @@ class Ranker:
             self.vocabulary.public_count,
             self.sources == PAPER and not self.learned,
         )
+
+    @cached_property
+    def variants(self) -> Ragged:
+        """The terms that have each term as their `variant`."""
+        return Ragged.singles(self.terms.variant).transpose(self.context.term_count)
 
     @cached_property
     def _profiles(self) -> Profiles:

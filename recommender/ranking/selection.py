@@ -17,7 +17,7 @@ ROW, TERM, LEAD, CLOSEST, SECOND, HINT, TOGETHER, RELATIVE, RELATION, CATEGORY, 
     11
 )
 _CLOSENESS, _SECOND_CLOSENESS, _BOUGHT_WITH, _LAST_CUE, _FACTS = range(11, 16)
-_OWNED, _OWN_TERM, _VARIANT, _LISTED = 1, 2, 4, 8
+_OWNED, _OWN_TERM, _VARIANT, _LISTED, _NEGATED = 1, 2, 4, 8, 16
 
 BEST_SCORE = 0.5  # of a term that no rule or search term backs
 _HINT_WEIGHT, _HINT_PRIOR = 0.2, 3
@@ -83,9 +83,12 @@ class Baskets:
 
 
 def select(
-    terms: Terms, links: Links, baskets: Baskets, leads: Leads, depth: int
+    terms: Terms, links: Links, baskets: Baskets, leads: Leads, negated: Ragged, depth: int
 ) -> tuple[Ints, Floats]:
-    """The facts and the score of each listed term, basket by basket and best first."""
+    """The facts and the score of each listed term, basket by basket and best first.
+
+    Of several variants one is listed, beside any before it that are `negated` for the basket.
+    """
     count, cues = len(terms.buyers), baskets.cues
     reach = np.bincount(cues.rows, np.diff(links.terms.offsets)[cues.values], len(cues))
     reach = np.minimum(reach.astype(np.int64) + leads.terms.sizes, count)
@@ -97,6 +100,7 @@ def select(
         (cues.offsets, cues.values, baskets.terms),
         (baskets.stems.offsets, baskets.stems.values),
         (baskets.own_terms.offsets, baskets.own_terms.values),
+        (negated.offsets, negated.values),
         (baskets.open_labels.offsets, baskets.open_labels.values),
         (leads.terms.offsets, leads.terms.values, leads.tiers, leads.scores, leads.is_backed),
         (baskets.is_peer, baskets.centres, baskets.least_products),
@@ -117,6 +121,7 @@ def _select(
     cues: tuple[Ints, Ints, Ints],
     unknown_stems: tuple[Ints, Ints],
     own_terms: tuple[Ints, Ints],
+    negated: tuple[Ints, Ints],
     open_labels: tuple[Ints, Ints],
     leads: tuple[Ints, Ints, Ints, Floats, Flags],
     trades: tuple[Flags, Ints, Floats],
@@ -176,6 +181,8 @@ def _select(
             stem_stamps[stem] = stamp
         for term in private:
             marks[term] |= _OWN_TERM
+        for cell in range(negated[0][row], negated[0][row + 1]):
+            marks[negated[1][cell]] |= _NEGATED
         for label in open_labels[1][open_labels[0][row] : open_labels[0][row + 1]]:
             label_stamps[label] = stamp
 
@@ -257,7 +264,7 @@ def _select(
             is_twin = marks[terms.variant[term]] & _LISTED and not terms.is_plain
             if is_twin or facts[slot, IS_VARIANT] < 0:
                 continue
-            marks[terms.variant[term]] |= _LISTED
+            marks[terms.variant[term]] |= 0 if marks[term] & _NEGATED else _LISTED
             for column in range(_FACTS):
                 found[used, column] = facts[slot, column]
             lead = found[used, LEAD]
@@ -275,6 +282,8 @@ def _select(
                 marks[terms.spelling[term]] = marks[terms.variant[term]] = 0
         for term in private:
             marks[term] = 0
+        for cell in range(negated[0][row], negated[0][row + 1]):
+            marks[negated[1][cell]] = 0
     return used
 
 

@@ -126,6 +126,22 @@ def test_negatives_block_as_the_platforms_do(client, negative, blocked):
     assert set(terms(client.recommend("mine"))) == offered - blocked
 
 
+def test_a_negative_leaves_its_place_to_a_variant_but_a_dismissal_does_not(client):
+    variants = {"crm trial", "crm trials", "trial crm"}
+    publish(client, {"mine": ["base"]} | crowd(3, ["base", *variants]))
+    for _ in range(2):
+        (listed,) = terms(client.recommend("mine"))
+        variants.remove(listed)
+        client.load_purchases([{"advertiser": "mine", "negative keyword": f"[{listed}]"}])
+        client.recompute()
+    assert terms(client.recommend("mine")) == list(variants)
+    assert terms(client.recommend_for(["base"], advertiser="mine")) == list(variants)
+    client.remove_negatives("mine", [listed])
+    client.dismiss("mine", listed)
+    client.recompute()
+    assert client.recommend("mine") == []
+
+
 def test_a_misspelt_advertiser_gets_near_names(client):
     publish(client, {"Alder Tools": "ab", "Birch Supply": "a"})
     for lookup in (client.recommend, client.recommend_many, client.gap, client.sectors):
