@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import numba
+from numba.extending import register_jitable
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
@@ -15,3 +16,8 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """
     compiler = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     return cast(Function, compiler(function))
+
+
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
+    """For a function that only kernels call. It compiles sooner, as it needs no way in from Python."""
+    return cast(Function, register_jitable(error_model="numpy")(function))

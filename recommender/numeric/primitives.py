@@ -8,7 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from recommender.numeric.arrays import Ints
-from recommender.numeric.kernel import kernel
+from recommender.numeric.kernel import subroutine
 
 
 def _count_ones(context: Any, word: Any) -> Any:
@@ -44,7 +44,7 @@ lowest_one = intrinsic(_lowest_one)
 prefetch = intrinsic(_prefetch)
 
 
-@kernel
+@subroutine
 def bisect(values: Ints, start: int, end: int, value: int) -> int:
     """The first place in the ascending `values[start:end]` that is not below `value`."""
     while start < end:

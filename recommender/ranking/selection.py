@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
-from recommender.numeric.kernel import kernel
+from recommender.numeric.kernel import kernel, subroutine
 from recommender.numeric.primitives import prefetch
 from recommender.ranking.links import SAME, WEIGHT_UNIT, Links
 from recommender.ranking.rules.implications import LEAST_HINT
@@ -287,7 +287,7 @@ def _select(
     return used
 
 
-@kernel
+@subroutine
 def _is_in_trade(
     terms: Terms, trades: tuple[Flags, Ints, Floats], row: int, term: int, new_words: int
 ) -> bool:

@@ -14,7 +14,7 @@ import numpy as np
 from recommender.mining.ontology import Ontology
 from recommender.mining.sets import from_pairs
 from recommender.numeric.arrays import Floats, Ints, Ragged
-from recommender.numeric.kernel import kernel
+from recommender.numeric.kernel import kernel, subroutine
 from recommender.numeric.primitives import lowest_one, prefetch
 from recommender.numeric.work import Work, indices, ranges
 from recommender.ranking.meaning.nearest import NEAREST, nearest_terms
@@ -283,7 +283,7 @@ def _regress_terms(
                 weights[start + slot, recipe] = system[slot, size]
 
 
-@kernel
+@subroutine
 def _solve(system: Floats, size: int) -> None:
     """Gaussian elimination on the upper triangle of a positive definite matrix, in place.
 

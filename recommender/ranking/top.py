@@ -6,14 +6,14 @@ Numba's cache misses an edit here: clear it after one.
 import numpy as np
 
 from recommender.numeric.arrays import Floats, Ints
-from recommender.numeric.kernel import kernel
+from recommender.numeric.kernel import subroutine
 
 # A code holds a term in its low bits, counted down, so that the first term wins a tie.
 TERM_BITS = 24
 LAST_TERM = (1 << TERM_BITS) - 1
 
 
-@kernel
+@subroutine
 def sink(heap: Ints, place: int, size: int) -> None:
     """Restore a max-heap of `size` codes below `place`."""
     code = heap[place]
@@ -26,22 +26,22 @@ def sink(heap: Ints, place: int, size: int) -> None:
     heap[place] = code
 
 
-@kernel
+@subroutine
 def heapify(heap: Ints, size: int) -> None:
     for place in range(size // 2 - 1, -1, -1):
         sink(heap, place, size)
 
 
-@kernel
+@subroutine
 def pop(heap: Ints, size: int) -> int:
     """The largest code. The heap then has `size - 1`."""
     code: int = heap[0]
     heap[0] = heap[size - 1]
-    sink(heap, size - size, size - 1)  # a literal 0 would compile `sink` again
+    sink(heap, 0, size - 1)
     return code
 
 
-@kernel
+@subroutine
 def insert(keys: Floats, items: Ints, key: float, item: int) -> None:
     """Put an item into a short list of falling keys, whose last drops out."""
     slot = len(keys) - 1
@@ -51,7 +51,7 @@ def insert(keys: Floats, items: Ints, key: float, item: int) -> None:
     keys[slot], items[slot] = key, item
 
 
-@kernel
+@subroutine
 def product(one: Ints, other: Ints) -> np.int32:
     """Of two vectors of 8-bit integers."""
     total = np.int32(0)

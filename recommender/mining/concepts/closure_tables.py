@@ -12,7 +12,7 @@ import numpy as np
 from numba.typed import List
 
 from recommender.numeric.arrays import Ints
-from recommender.numeric.kernel import kernel
+from recommender.numeric.kernel import kernel, subroutine
 from recommender.numeric.primitives import lowest_one
 
 _EFFORT_PER_BATCH = 500_000
@@ -32,7 +32,7 @@ class Table(NamedTuple):
     first: int
 
 
-@kernel
+@subroutine
 def _project(table: Table, rows: Ints, branch: int, scratch: Ints, state: Any) -> Table:
     """The given rows, with only those columns that may be frequent in them.
 
@@ -219,7 +219,7 @@ def merge(table: Table) -> Table:
     return Table(offsets[: kept + 1], cells, weights[:kept], terms, first)
 
 
-@kernel
+@subroutine
 def _suits_bits(table: Table, bit_cost: int) -> bool:
     """Whether a table's branches cost less as bit columns than as tables of their own."""
     rows, columns = len(table.weights), len(table.terms)

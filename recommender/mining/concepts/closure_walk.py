@@ -9,7 +9,7 @@ import numpy as np
 
 from recommender.mining.concepts.closure_tables import Table
 from recommender.numeric.arrays import Flags, Ints
-from recommender.numeric.kernel import kernel
+from recommender.numeric.kernel import kernel, subroutine
 from recommender.numeric.primitives import count_ones, lowest_one
 
 _FEW_CANDIDATES = 8
@@ -67,7 +67,7 @@ def record(state: Any, histogram: Ints, intent: Ints, out: Ints, support: int, s
             state.effort_left = -1
 
 
-@kernel
+@subroutine
 def _to_bits(table: Table, spare: int) -> tuple[Ints, Ints, Ints]:
     """Bit columns, with a full one and `spare` unset ones; each word's shift; each bit's row.
 
@@ -102,7 +102,7 @@ def _to_bits(table: Table, spare: int) -> tuple[Ints, Ints, Ints]:
     return bits, shifts, row_of_bit
 
 
-@kernel
+@subroutine
 def _unfold(columns: Any, terms: Ints, intent: Ints, size: int, column: Any) -> None:
     """Write the terms that a column stands for at `intent[size:]`.
 
@@ -124,7 +124,7 @@ def _unfold(columns: Any, terms: Ints, intent: Ints, size: int, column: Any) -> 
                 intent[top] = columns[column].twin
 
 
-@kernel
+@subroutine
 def _walk(table: Table, support: int, size: int, tally: Tally, stop: Flags) -> None:
     """Record a table's closed set and all that extend it.
 
@@ -301,7 +301,7 @@ def _walk(table: Table, support: int, size: int, tally: Tally, stop: Flags) -> N
                 bits[column, word] = old_bits[column, word]
 
 
-@kernel
+@subroutine
 def _lies_within(bits: Ints, column: int, other: int) -> bool:
     word = 0
     while word < bits.shape[1] and not bits[column, word] & ~bits[other, word]:

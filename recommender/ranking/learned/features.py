@@ -6,7 +6,7 @@ import numpy as np
 
 from recommender.mining.context import Context
 from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
-from recommender.numeric.kernel import kernel
+from recommender.numeric.kernel import kernel, subroutine
 from recommender.ranking.learned.item_neighbours import Neighbours
 from recommender.ranking.top import LAST_TERM, TERM_BITS, heapify, pop
 
@@ -180,7 +180,7 @@ def _describe_baskets(
         _mark(known, basket, np.int64(-1), owned, stem_counts, family_counts)
 
 
-@kernel
+@subroutine
 def _mark(
     known: _Known,
     basket: Ints,
@@ -199,7 +199,7 @@ def _mark(
             family_counts[known.families[cell]] += sign
 
 
-@kernel
+@subroutine
 def _find_peers(
     known: _Known,
     basket: Ints,
@@ -246,7 +246,7 @@ def _find_peers(
     return found
 
 
-@kernel
+@subroutine
 def _gather(
     known: _Known,
     basket: Ints,
@@ -315,7 +315,7 @@ def _gather(
     return count
 
 
-@kernel
+@subroutine
 def _describe_links(
     known: _Known, term: int, owned: Flags, slots: Ints, tally: Floats, row: Floats
 ) -> None:
@@ -354,7 +354,7 @@ def _describe_links(
     row[SUPPORT] = known.supports[term]
 
 
-@kernel
+@subroutine
 def _describe_wording(
     known: _Known, term: int, stem_counts: Floats, family_counts: Ints, row: Floats
 ) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from recommender.mining.context import Context
 from recommender.numeric.arrays import Ints, Ragged
-from recommender.numeric.kernel import kernel
+from recommender.numeric.kernel import kernel, subroutine
 from recommender.ranking.rules.implications import Implications
 from recommender.ranking.rules.quorums import Quorums
 
@@ -124,7 +124,7 @@ def _match_baskets(
     return len(basket_at) - 1, used
 
 
-@kernel
+@subroutine
 def _offer(row: int, match: tuple[Any, Any, Any, Any], slots: Ints, found: Ints, used: int) -> int:
     """Keep a rule if it is its term's best; of equals, the first. Returns the rows now in use."""
     term, support, reached, rule = match
