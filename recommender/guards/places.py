@@ -144,6 +144,8 @@ def _cell(site: Site) -> tuple[str, str]:
 
 def _links(sites: list[list[Site]]) -> tuple[Ragged, Ragged]:
     """`near` and `area`. A town is also linked to its region and country."""
+    if not sites:  # which spares a small run the import of the tree
+        return Ragged.empty(0), Ragged.empty(0)
     towns = [
         (place, rank, *site.point)
         for place, found in enumerate(sites)

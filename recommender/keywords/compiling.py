@@ -4,18 +4,24 @@ Numba compiles one function at a time, however many threads ask. Mining is half 
 meanwhile a second process compiles the ranking into Numba's cache on disk.
 """
 
+import gc
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
+from recommender.mining.extents import Holders
 from recommender.mining.market import Market
+from recommender.mining.rules import mine_basis
 from recommender.mining.sectors import find_sectors
 from recommender.numeric.work import Work
+lazy from recommender.ranking.ranker import fit_ranker
+lazy from recommender.ranking.vocabulary import Vocabulary
 lazy from recommender.synthetic.market import generate_market
 
 
@@ -31,7 +37,7 @@ class _Listener(event.Listener):  # type: ignore[misc]
         self._parts += 1
         self._work.progress(f"Compiling the search, part {self._parts}", 0, 0)
         if self.helper is None and self._work.threads > 1:
-            command = [sys.executable, "-P", "-m", "recommender.client.rehearsal"]
+            command = [sys.executable, "-P", "-m", __name__]
             silence = subprocess.DEVNULL
             self.helper = subprocess.Popen(command, stdin=silence, stdout=silence, stderr=silence)
 
@@ -49,12 +55,32 @@ def compiling_ahead(work: Work) -> Iterator[None]:
         if listener.helper:
             work.progress("Compiling the ranking", 0, 0)
             # The lock keeps other stages from compiling the same kernels. Rather than wait idly,
-            # compile the sectors, on a market so small that it takes no other thread.
+            # compile the rest of the mining, on a market so small that it takes no other thread.
             with global_compiler_lock:
-                small = generate_market(40)
-                find_sectors(Market.build(small.context, small.terms), None, work)
+                market = _small_market()
+                find_sectors(market, None, work)
+                basis = mine_basis(market.context, work=work)
+                basis.consequents(np.arange(len(basis)))
                 listener.helper.wait()
     finally:
         if listener.helper:
             listener.helper.kill()
             listener.helper.wait()
+
+
+def _small_market() -> Market:
+    small = generate_market(40)
+    return Market.build(small.context, small.terms)
+
+
+def _rehearse() -> None:
+    """Rank a synthetic market with made-up vectors. What the search needs next comes first."""
+    market, random = _small_market(), np.random.default_rng(0)
+    Holders(market.context).count(market.context.baskets)
+    vocabulary = Vocabulary.of(market, embed=lambda texts: random.random((len(texts), 8), "f"))
+    fit_ranker(market, None, vocabulary=vocabulary, work=Work(1)).rank(market.context.baskets, 1)
+
+
+if __name__ == "__main__":
+    gc.disable()
+    _rehearse()

@@ -19,5 +19,5 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
-    """For a function that only kernels call. It compiles sooner, as it needs no way in from Python."""
+    """For what only kernels call. It compiles sooner, as it needs no way in from Python."""
     return cast(Function, register_jitable(error_model="numpy")(function))

@@ -134,39 +134,10 @@ def _select(
 ) -> int:
     """A term's slot is its row in `facts` and `sums`, from 1. A stem is used, and a label open, if
     it bears the basket's stamp."""
-    (link_at, link_terms, weights, closeness, together), (cue_at, cue_rows, cue_terms) = links, cues
+    cue_at, _, cue_terms = cues
     (lead_at, lead_terms, tiers, lead_scores, is_backed), (facts, sums) = leads, candidates
     (slots, marks, heap), (stem_stamps, label_stamps) = scratch, stamps
     used = 0
-    count = 0
-
-    def slot_of(term: int) -> int:
-        nonlocal count
-        if slots[term] == 0:
-            count += 1
-            slots[term] = count
-            for column in range(_FACTS):
-                facts[count, column] = -1
-            facts[count, TERM], facts[count, _BOUGHT_WITH] = term, 0
-            sums[count, 0] = sums[count, 1] = 0
-        return slots[term]  # type: ignore[no-any-return]
-
-    def has_reason(slot: int) -> bool:
-        is_linked = max(facts[slot, CLOSEST], facts[slot, HINT], facts[slot, RELATIVE]) >= 0
-        return bool(is_linked or (facts[slot, LEAD] >= 0 and is_backed[facts[slot, LEAD]]))
-
-    def code_of(slot: int, new_words: int, is_variant: bool) -> int:
-        term, lead, is_hinted = facts[slot, TERM], facts[slot, LEAD], facts[slot, TOGETHER] > 1
-        score = max(sums[slot, 0] + _HINT_WEIGHT * sums[slot, 1] * is_hinted, 0.0)
-        score += 0.01 * max(facts[slot, _CLOSENESS], 0) / SAME
-        score *= terms.popularity[term]
-        for _ in range(0 if is_hinted else new_words):
-            score *= _NEW_WORD_FACTOR
-        score *= _VARIANT_FACTOR if is_variant and not is_hinted else 1
-        points = int(score / (1 + score) * (1 << _SCORE_BITS))
-        tier = tiers[lead] if lead >= 0 else 0
-        return int((tier << _SCORE_BITS | points) << TERM_BITS | LAST_TERM - term)
-
     for row in range(len(cue_at) - 1):
         stamp, count = row + 1, 0
         owned = cue_terms[cue_at[row] : cue_at[row + 1]]
@@ -187,48 +158,21 @@ def _select(
             label_stamps[label] = stamp
 
         for lead in range(lead_at[row], lead_at[row + 1]):
-            slot = slot_of(lead_terms[lead])
-            if facts[slot, LEAD] < 0 or tiers[lead] > tiers[facts[slot, LEAD]]:
-                facts[slot, LEAD] = lead
-        for cue in range(cue_at[row], cue_at[row + 1]):
-            ahead = link_at[cue_rows[min(cue + 2, len(cue_rows) - 1)]]
-            for link in range(ahead, ahead + 64, 16):
-                prefetch(link_terms, link), prefetch(together, link)
-                prefetch(weights, link), prefetch(closeness, link)
-            for link in range(link_at[cue_rows[cue]], link_at[cue_rows[cue] + 1]):
-                prefetch(slots, link_terms[link]), prefetch(marks, link_terms[link])
-            buyers = terms.buyers[cue_terms[cue]] if cue_terms[cue] >= 0 else 0
-            for link in range(link_at[cue_rows[cue]], link_at[cue_rows[cue] + 1]):
-                if marks[link_terms[link]] & _OWNED:
-                    continue
-                slot, close, both = slot_of(link_terms[link]), closeness[link], together[link]
-                sums[slot, 0] += WEIGHT_UNIT * weights[link]
-                if close > SAME:
-                    if close > facts[slot, RELATION]:
-                        facts[slot, RELATIVE], facts[slot, RELATION] = cue, close
-                        facts[slot, CATEGORY] = both
-                    continue
-                if close and cue != facts[slot, CLOSEST] and close > facts[slot, _SECOND_CLOSENESS]:
-                    facts[slot, SECOND], facts[slot, _SECOND_CLOSENESS] = cue, close
-                    if close > facts[slot, _CLOSENESS]:
-                        facts[slot, SECOND] = facts[slot, CLOSEST]
-                        facts[slot, _SECOND_CLOSENESS] = facts[slot, _CLOSENESS]
-                        facts[slot, CLOSEST], facts[slot, _CLOSENESS] = cue, close
-                if both and both >= LEAST_HINT * buyers:
-                    facts[slot, _BOUGHT_WITH] += facts[slot, _LAST_CUE] != cue
-                    facts[slot, _LAST_CUE] = cue
-                    if both / (buyers + _HINT_PRIOR) > sums[slot, 1]:
-                        sums[slot, 1] = both / (buyers + _HINT_PRIOR)
-                        facts[slot, HINT], facts[slot, TOGETHER] = cue, both
+            term = lead_terms[lead]
+            if slots[term] == 0:
+                count = slots[term] = _new_slot(facts, sums, count, term)
+            if facts[slots[term], LEAD] < 0 or tiers[lead] > tiers[facts[slots[term], LEAD]]:
+                facts[slots[term], LEAD] = lead
+        count = _follow_links(links, cues, terms.buyers, row, slots, marks, candidates, count)
 
         # Checks only lower a score, so they wait until the highest that it can be comes first.
-        size = count - count
+        size = 0
         for slot in range(1, count + 1):
             overlap = facts[slot, _BOUGHT_WITH] / min(max(len(owned), 1), _NEAR_TERMS)
             if facts[slot, TOGETHER] < 2 and overlap < _LEAST_OVERLAP:
                 facts[slot, HINT] = -1
-            if has_reason(slot):
-                heap[size] = code_of(slot, 0, False)
+            if _has_reason(facts, slot, is_backed):
+                heap[size] = _code(facts, sums, slot, tiers, terms.popularity, 0)
                 size += 1
         heapify(heap, size)
         start, ceiling = used, 1.0
@@ -254,10 +198,10 @@ def _select(
                     or not _is_in_trade(terms, trades, row, term, new_words)
                 ):
                     facts[slot, CLOSEST] = -1
-                if is_allowed and has_reason(slot):
-                    facts[slot, IS_VARIANT] = is_variant = marks[terms.variant[term]] & _VARIANT > 0
-                    heap[0] = code_of(slot, new_words, is_variant)
-                    sink(heap, size - size, size)
+                if is_allowed and _has_reason(facts, slot, is_backed):
+                    facts[slot, IS_VARIANT] = marks[terms.variant[term]] & _VARIANT > 0
+                    heap[0] = _code(facts, sums, slot, tiers, terms.popularity, new_words)
+                    sink(heap, 0, size)
                     continue
             pop(heap, size)
             size -= 1
@@ -285,6 +229,92 @@ def _select(
         for cell in range(negated[0][row], negated[0][row + 1]):
             marks[negated[1][cell]] = 0
     return used
+
+
+@subroutine
+def _new_slot(facts: Ints, sums: Floats, count: int, term: int) -> int:
+    slot = count + 1
+    for column in range(_FACTS):
+        facts[slot, column] = -1
+    facts[slot, TERM], facts[slot, _BOUGHT_WITH] = term, 0
+    sums[slot, 0] = sums[slot, 1] = 0
+    return slot
+
+
+@subroutine
+def _follow_links(
+    links: tuple[Ints, Ints, Ints, Ints, Ints],
+    cues: tuple[Ints, Ints, Ints],
+    buyer_counts: Ints,
+    row: int,
+    slots: Ints,
+    marks: Ints,
+    candidates: tuple[Ints, Floats],
+    count: int,
+) -> int:
+    """Gather what a basket's cues say of each term. Returns the number of slots now in use."""
+    (link_at, link_terms, weights, closeness, together), (cue_at, cue_rows, cue_terms) = links, cues
+    facts, sums = candidates
+    for cue in range(cue_at[row], cue_at[row + 1]):
+        ahead = link_at[cue_rows[min(cue + 2, len(cue_rows) - 1)]]
+        for link in range(ahead, ahead + 64, 16):
+            prefetch(link_terms, link), prefetch(together, link)
+            prefetch(weights, link), prefetch(closeness, link)
+        buyers = buyer_counts[cue_terms[cue]] if cue_terms[cue] >= 0 else 0
+        least = max(LEAST_HINT * buyers, 1)
+        # Unsigned indices spare Numba's test for negative ones.
+        first, last = np.uint64(link_at[cue_rows[cue]]), np.uint64(link_at[cue_rows[cue] + 1])
+        for link in range(first, last):
+            prefetch(slots, link_terms[link]), prefetch(marks, link_terms[link])
+        for link in range(first, last):
+            term, close, both = np.uint32(link_terms[link]), closeness[link], together[link]
+            if marks[term] & _OWNED:
+                continue
+            if slots[term] == 0:
+                count = slots[term] = _new_slot(facts, sums, count, term)
+            slot = np.uint32(slots[term])
+            sums[slot, 0] += WEIGHT_UNIT * weights[link]
+            if close > SAME:
+                if close > facts[slot, RELATION]:
+                    facts[slot, RELATIVE], facts[slot, RELATION] = cue, close
+                    facts[slot, CATEGORY] = both
+                continue
+            if close and cue != facts[slot, CLOSEST] and close > facts[slot, _SECOND_CLOSENESS]:
+                facts[slot, SECOND], facts[slot, _SECOND_CLOSENESS] = cue, close
+                if close > facts[slot, _CLOSENESS]:
+                    facts[slot, SECOND] = facts[slot, CLOSEST]
+                    facts[slot, _SECOND_CLOSENESS] = facts[slot, _CLOSENESS]
+                    facts[slot, CLOSEST], facts[slot, _CLOSENESS] = cue, close
+            if both >= least:
+                facts[slot, _BOUGHT_WITH] += facts[slot, _LAST_CUE] != cue
+                facts[slot, _LAST_CUE] = cue
+                if both / (buyers + _HINT_PRIOR) > sums[slot, 1]:
+                    sums[slot, 1] = both / (buyers + _HINT_PRIOR)
+                    facts[slot, HINT], facts[slot, TOGETHER] = cue, both
+    return count
+
+
+@subroutine
+def _has_reason(facts: Ints, slot: int, is_backed: Flags) -> bool:
+    is_linked = max(facts[slot, CLOSEST], facts[slot, HINT], facts[slot, RELATIVE]) >= 0
+    return bool(is_linked or (facts[slot, LEAD] >= 0 and is_backed[facts[slot, LEAD]]))
+
+
+@subroutine
+def _code(
+    facts: Ints, sums: Floats, slot: int, tiers: Ints, popularity: Floats, new_words: int
+) -> int:
+    """A term's tier, score and id in one integer. The largest is listed first."""
+    term, lead, is_hinted = facts[slot, TERM], facts[slot, LEAD], facts[slot, TOGETHER] > 1
+    score = max(sums[slot, 0] + _HINT_WEIGHT * sums[slot, 1] * is_hinted, 0.0)
+    score += 0.01 * max(facts[slot, _CLOSENESS], 0) / SAME
+    score *= popularity[term]
+    for _ in range(0 if is_hinted else new_words):
+        score *= _NEW_WORD_FACTOR
+    score *= _VARIANT_FACTOR if facts[slot, IS_VARIANT] > 0 and not is_hinted else 1
+    points = int(score / (1 + score) * (1 << _SCORE_BITS))
+    tier = tiers[lead] if lead >= 0 else 0
+    return int((tier << _SCORE_BITS | points) << TERM_BITS | LAST_TERM - term)
 
 
 @subroutine

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
+lazy from rapidfuzz import process
+lazy from rapidfuzz.distance import OSA
 
 from recommender.numeric.arrays import Flags, Floats, Ints, Ragged, position
 from recommender.ranking.links import SAME, Pairs, closeness_of

@@ -18,7 +18,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _event: Any) -> None:
         if not _CompileNotice.has_spoken:
             _CompileNotice.has_spoken = True
-            log.info("Compiling kernels. This happens once, and takes up to half a minute.")
+            log.info("Compiling kernels. This happens once, and takes about ten seconds.")
 
     def on_end(self, _event: Any) -> None:
         pass

@@ -2,7 +2,7 @@ import subprocess
 
 import numba
 
-from recommender.client import rehearsal
+from recommender.keywords import compiling
 from recommender.keywords.compiling import compiling_ahead
 from recommender.numeric.work import Work
 
@@ -34,7 +34,7 @@ def test_a_second_process_rehearses_only_when_the_search_is_compiled(monkeypatch
         compile_a_search_kernel()
         compile_a_search_kernel()
     assert [(process.args[-1], process.returncode) for process in started] == [
-        (rehearsal.__name__, 0)
+        (compiling.__name__, 0)
     ]
     assert steps[0] == "Compiling the search, part 1"
     assert not list(tmp_path.iterdir())

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
-from scipy.special import expit, logit
+lazy from scipy.special import expit, logit
 
 from recommender.errors import ModelError
 from recommender.mining.context import Context

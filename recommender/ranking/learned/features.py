@@ -156,7 +156,7 @@ def _describe_baskets(
         _mark(known, basket, np.int64(1), owned, stem_counts, family_counts)
         peer_count = _find_peers(known, basket, owned, slots, items, heap, peers, whole)
         count = _gather(known, basket, peers[:peer_count], slots, items, tally, whole)
-        size = count - count
+        size = 0
         for place in range(count):
             prior = tally[place + 1, _PRIOR]
             if prior > 0 and not owned[items[place]]:

@@ -48,7 +48,8 @@ class Implications:
         codes, cells = np.unique(antecedents.astype(np.int64) << 32 | terms, return_index=True)
         firsts, sizes = np.unique(codes >> 32, return_counts=True)
         consequents = Ragged.from_sizes(sizes, terms[cells])
-        return cls(Ragged.singles(firsts), buyers[firsts], consequents, support[cells])
+        reached, support = buyers[firsts].astype(np.int32), support[cells].astype(np.int32)
+        return cls(Ragged.singles(firsts), reached, consequents, support)
 
     def __len__(self) -> int:
         return len(self.antecedents)
@@ -175,7 +176,7 @@ def _count_terms(
                 )
         for term in antecedent_terms[antecedent_at[index] : antecedent_at[index + 1]]:
             supports[term] = 0
-        size = count - count
+        size = 0
         for term in heap[:count]:
             if supports[term] >= limits[index, 0]:
                 heap[size] = supports[term] << TERM_BITS | LAST_TERM - term

@@ -87,7 +87,7 @@ def _match_baskets(
     antecedent_at, antecedent_terms, antecedent_support = antecedents
     consequent_at, consequent_terms, supports = consequents
     (vote_at, voted_terms, quorum_at), (quorum_reached, quorum_support) = voting, quorum_counts
-    slots, votes, used = scratch[0], scratch[1], first - first
+    slots, votes, used = scratch[0], scratch[1], 0
     for row in range(first, len(basket_at) - 1):
         if used + len(slots) > len(found):
             return row, used

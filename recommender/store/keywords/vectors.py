@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from sqlalchemy import column, table
-from sqlalchemy.dialects import postgresql, sqlite
+lazy from sqlalchemy.dialects import postgresql, sqlite
 
 from recommender.store.database import Database
 from recommender.store.dialects import SQLite
