@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import polars as pl
+
 from benchmarks.datasets import DATA
 from benchmarks.measure import isolated, table
 from recommender import Client
@@ -26,8 +28,13 @@ def waste(folder):
 
 
 def _call(url, method, *arguments):
-    with Client(url, settings={"runs.reuse": False}) as client:
+    with Client(url) as client:
         getattr(client, method)(*arguments)
+
+
+def _afresh(url):
+    with Client(url, settings={"runs.reuse": False}) as client:
+        client.recompute("keywords")
 
 
 def _steps(folder, rows):
@@ -36,17 +43,22 @@ def _steps(folder, rows):
     purchases.write_csv(folder / "purchases.csv")
     clients = (purchases["advertiser"].rank("dense") % ADVERTISERS).cast(str)
     keywords = purchases.with_columns(advertiser="client " + clients)
-    search_term_inputs(keywords, rows).write_csv(folder / "queries.csv")
+    queries = search_term_inputs(keywords, rows)
+    queries.write_csv(folder / "queries.csv")
+    changed = queries.filter(Account="client 0").with_columns(Clicks=pl.col("Clicks") + 1)
+    changed.write_csv(folder / "changed.csv")
     other, url = (f"sqlite:///{folder}/{name}{rows}.db" for name in ("purchases", "queries"))
     for step, arguments in {
         "load purchases": (other, "load_purchases", folder / "purchases.csv"),
         "load search-terms": (url, "load_search_terms", folder / "queries.csv"),
         "the same file again": (url, "load_search_terms", folder / "queries.csv"),
         "first recompute": (url, "recompute", "keywords"),
-        "next recompute": (url, "recompute", "keywords"),
+        "load one account's new report": (url, "load_search_terms", folder / "changed.csv"),
+        "recompute after that": (url, "recompute", "keywords"),
         "waste": (url, "waste", "client 0"),
     }.items():
         yield [step, rows, *isolated(_call, *arguments)[:2]]
+    yield ["recompute, reusing nothing", rows, *isolated(_afresh, url)[:2]]
 
 
 def scale(folder):

@@ -64,8 +64,11 @@ def _concepts(job: Job, snapshot: KeywordSnapshot) -> Concepts | None:
 def _rules(job: Job, snapshot: KeywordSnapshot) -> Basis:
     context, wanted = snapshot.context, job.settings.rules
     support = wanted.support_among(context.advertiser_count)
-    basis = mine_basis(
-        context, support, wanted.confidence, budget=wanted.budget, limit=wanted.limit, work=job
+    limits = {"budget": wanted.budget, "limit": wanted.limit}
+    basis = job.cached(
+        "rules",
+        context,
+        lambda: mine_basis(context, support, wanted.confidence, **limits, work=job),
     )
     names = pl.Series(snapshot.terms)
     spans = ranges(5 + basis.closed.sizes[basis.target], _RULE_CELLS_PER_SHARD)

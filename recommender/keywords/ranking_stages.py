@@ -17,8 +17,8 @@ from recommender.numeric.arrays import Ints
 from recommender.ranking import model_format, steps
 from recommender.ranking.fitting import Evidence
 from recommender.ranking.learned import Learned
+from recommender.ranking.meaning.nearest import Nearest
 from recommender.ranking.ranker import Ranker
-from recommender.ranking.sparse_ease import Likeness
 from recommender.ranking.steps import PAPER, Inputs
 from recommender.ranking.vocabulary import Vocabulary
 from recommender.records.keywords import Block
@@ -76,16 +76,17 @@ def _embedding(job: Job, clients: Clients, market: Market | None = None) -> Inpu
     return Inputs.of(market, wanted.method, wanted.sources, vocabulary, clients.accounts)
 
 
-def _comparing(job: Job, inputs: Inputs) -> Likeness | None:
-    return steps.compare_terms(inputs, job)
+def _comparing(job: Job, inputs: Inputs) -> Nearest | None:
+    vectors = inputs.vocabulary.vectors
+    return job.cached("comparing", vectors, lambda: steps.compare_terms(inputs, job))
 
 
-def _weighing(job: Job, inputs: Inputs, likeness: Likeness) -> Evidence:
-    return steps.weigh_terms(inputs, likeness, job)
+def _weighing(job: Job, inputs: Inputs, nearest: Nearest) -> Evidence:
+    return steps.weigh_terms(inputs, nearest, job)
 
 
-def _learning(job: Job, inputs: Inputs, likeness: Likeness) -> Learned | None:
-    return steps.learn(inputs, likeness, job)
+def _learning(job: Job, inputs: Inputs, nearest: Nearest) -> Learned | None:
+    return steps.learn(inputs, nearest, job)
 
 
 def _guarding(job: Job, inputs: Inputs) -> Guards | None:
@@ -136,7 +137,7 @@ STAGES: list[Source | Stage] = [
     Source(_blocks, gives="blocks"),
     Stage("clients", _clients, gives="clients"),
     Stage("embedding", _embedding, gives="inputs"),
-    Stage("comparing", _comparing, gives="likeness"),
+    Stage("comparing", _comparing, gives="nearest"),
     Stage("learning", _learning, gives="learned"),
     Stage("weighing", _weighing, gives="evidence"),
     Stage("guarding", _guarding, gives="guards"),

@@ -12,11 +12,11 @@ from recommender.numeric.arrays import Floats, Ints
 from recommender.numeric.cuts import Results
 from recommender.numeric.work import Work
 from recommender.records.keywords import Block
-from recommender.runs.job import Job
+from recommender.runs.job import Job, Tables
 from recommender.runs.stages import Source, Stage
 from recommender.settings import Settings
 from recommender.store.database import Database, Transaction
-from recommender.store.keywords import search_snapshot
+from recommender.store.keywords import search_snapshot, search_terms
 from recommender.store.keywords.search_snapshot import SearchAccount
 from recommender.waste.evidence import by_meaning, by_results
 from recommender.waste.proposals import Account, Proposal
@@ -99,30 +99,45 @@ def _vectors(job: Job, searches: list[SearchAccount]) -> QueryVectors:
 
 
 def _waste(job: Job, searches: list[SearchAccount], query_vectors: QueryVectors) -> Findings:
-    """Also stores the rates and the suggested negatives."""
+    """Also stores the rates and the suggested negatives. An unchanged account keeps its own."""
 
-    def study(index: int) -> tuple[pl.DataFrame, list[Block]]:
-        account, rates = searches[index], None
-        results, open_account = results_of(account), _open(account)
-        if can_estimate(results):
-            features = features_of(account, query_vectors, job.settings)
-            rates = estimate_rates(features, results)
-            proposals, rates = by_results(open_account, results, rates), rates.round(6)
-            rows = account.queries.select("term", advertiser_id=account.id, conversion_rate=rates)
-            job.store({"search_rate": rows.sort("term")})
-        else:
-            proposals = by_meaning(open_account, _nearness(account, query_vectors))
-        if proposals:
-            job.store({"negative_suggestion": _suggestions(account, proposals)})
-        sure = [one for one in proposals if one.basis == "results"]
-        waste = [negative(one.term, one.match_type, open_account.platform) for one in sure]
-        return _harvest(account, rates), waste
+    def examine(index: int) -> tuple[pl.DataFrame, list[Block]]:
+        account = searches[index]
+        texts = pl.concat([account.queries["term"], pl.Series(account.keywords, dtype=pl.String)])
+        # As text, since the bytes of a frame also depend on the other accounts.
+        inputs = {**vars(account), "queries": account.queries.write_csv()}, query_vectors.of(texts)
+        tables, harvest, waste = job.cached(
+            search_terms.findings_name(account.id),
+            inputs,
+            lambda: _examine(account, query_vectors, job.settings),
+        )
+        job.store(tables)
+        return harvest, waste
 
-    found = job.map("Finding waste", study, len(searches))
+    found = job.map("Finding waste", examine, len(searches))
     harvest = pl.concat(rows for rows, _ in found)
     job.counts["converting search terms"] = harvest.height
     waste = {account.id: own for account, (_, own) in zip(searches, found, strict=True) if own}
     return Findings(harvest, waste)
+
+
+def _examine(
+    account: SearchAccount, vectors: QueryVectors, settings: Settings
+) -> tuple[Tables, pl.DataFrame, list[Block]]:
+    """Its rows to store, its harvest, and the negatives that its results call for."""
+    results, open_account, rates, tables = results_of(account), _open(account), None, {}
+    if can_estimate(results):
+        rates = estimate_rates(features_of(account, vectors, settings), results)
+        proposals, rates = by_results(open_account, results, rates), rates.round(6)
+        rows = account.queries.select("term", advertiser_id=account.id, conversion_rate=rates)
+        tables["search_rate"] = rows.sort("term")
+    else:
+        proposals = by_meaning(open_account, _nearness(account, vectors))
+    if proposals:
+        tables["negative_suggestion"] = _suggestions(account, proposals)
+    sure = [one for one in proposals if one.basis == "results"]
+    waste = [negative(one.term, one.match_type, open_account.platform) for one in sure]
+    return tables, _harvest(account, rates), waste
 
 
 def _open(account: SearchAccount) -> Account:

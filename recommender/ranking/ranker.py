@@ -233,7 +233,7 @@ def fit_ranker(
     """
     inputs, work = Inputs.of(market, method, sources, vocabulary, accounts), work or Work()
     evidence = learned = None
-    if likeness := steps.compare_terms(inputs, work):
-        evidence = steps.weigh_terms(inputs, likeness, work)
-        learned = steps.learn(inputs, likeness, work)
+    if nearest := steps.compare_terms(inputs, work):
+        evidence = steps.weigh_terms(inputs, nearest, work)
+        learned = steps.learn(inputs, nearest, work)
     return Ranker.of(inputs, basis, evidence, steps.guard_terms(inputs, allowed), learned, work)

@@ -17,7 +17,7 @@ from recommender.numeric.arrays import Floats, Ints, Ragged
 from recommender.numeric.kernel import kernel, subroutine
 from recommender.numeric.primitives import lowest_one, prefetch
 from recommender.numeric.work import Work, indices, ranges
-from recommender.ranking.meaning.nearest import NEAREST, nearest_terms
+from recommender.ranking.meaning.nearest import NEAREST, Nearest
 from recommender.ranking.meaning.vectors import Vectors
 from recommender.ranking.top import insert, product
 from recommender.ranking.vocabulary import Vocabulary
@@ -51,11 +51,11 @@ class Likeness:
     nearest_cosines: Floats
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary, work: Work, with_stems: bool = True) -> Likeness:
+    def of(cls, vocabulary: Vocabulary, nearest: Nearest, with_stems: bool = True) -> Likeness:
         wording, vectors = vocabulary.wording, vocabulary.vectors
         rows = [families_of(ontology) for ontology in vocabulary.ontologies]
         rows += [wording.of_term.transpose(len(wording.stems))] * with_stems
-        return cls(Ragged.concatenate(rows), vectors, *nearest_terms(vectors, work))
+        return cls(Ragged.concatenate(rows), vectors, *nearest)
 
 
 @dataclass(frozen=True)

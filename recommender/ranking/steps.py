@@ -13,6 +13,7 @@ from recommender.numeric.arrays import Ragged
 from recommender.numeric.work import Work
 from recommender.ranking.fitting import Evidence, gather_evidence, uses_words
 from recommender.ranking.learned import Learned, fit_learned
+from recommender.ranking.meaning.nearest import Nearest, nearest_terms
 from recommender.ranking.rules.qualification import NO_BAR, Bar
 from recommender.ranking.sparse_ease import Likeness
 from recommender.ranking.top import LAST_TERM
@@ -65,15 +66,17 @@ class Inputs:
         return NO_BAR if self.is_paper else Bar.among(self.market.context.advertiser_count)
 
 
-def compare_terms(inputs: Inputs, work: Work) -> Likeness | None:
-    if inputs.is_paper:
-        return None
-    return Likeness.of(inputs.vocabulary, work, with_stems=uses_words(inputs.sources))
+def compare_terms(inputs: Inputs, work: Work) -> Nearest | None:
+    return None if inputs.is_paper else nearest_terms(inputs.vocabulary.vectors, work)
 
 
-def weigh_terms(inputs: Inputs, likeness: Likeness, work: Work) -> Evidence:
-    context, vocabulary = inputs.market.context, inputs.vocabulary
-    return gather_evidence(context, vocabulary, likeness, inputs.sources, inputs.bar, work)
+def _likeness(inputs: Inputs, nearest: Nearest) -> Likeness:
+    return Likeness.of(inputs.vocabulary, nearest, with_stems=uses_words(inputs.sources))
+
+
+def weigh_terms(inputs: Inputs, nearest: Nearest, work: Work) -> Evidence:
+    known = inputs.market.context, inputs.vocabulary, _likeness(inputs, nearest)
+    return gather_evidence(*known, inputs.sources, inputs.bar, work)
 
 
 def guard_terms(inputs: Inputs, allowed: Collection[str]) -> Guards | None:
@@ -85,7 +88,7 @@ def guard_terms(inputs: Inputs, allowed: Collection[str]) -> Guards | None:
     return fit_guards(inputs.vocabulary.terms, every, names, allowed=allowed, more_brands=brands)
 
 
-def learn(inputs: Inputs, likeness: Likeness, work: Work) -> Learned | None:
+def learn(inputs: Inputs, nearest: Nearest, work: Work) -> Learned | None:
     if inputs.method != "learned":
         return None
-    return fit_learned(inputs.market, work, inputs.vocabulary, likeness)
+    return fit_learned(inputs.market, work, inputs.vocabulary, _likeness(inputs, nearest))

@@ -114,9 +114,14 @@ class Performer:
             yield transaction
 
     def _job(self, progress: Progress, keep: Callable[[Tables], object] | None) -> Job:
-        job = Job(self.database, self.settings, self._asked, progress, keep)
+        job = Job(self.database, self.settings, self._asked, progress, keep, self._stored)
         job.stop = self._stop
         return job
+
+    def _stored(self, name: str) -> bytes:
+        if not self.settings.runs.reuse:
+            return b""
+        return results.artifact(self.database, self._published_id, name)
 
     def begin(self, stage: str) -> Job:
         job = self._job(partial(self._report, stage), self.keep)

@@ -4,18 +4,20 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
+from compression import zstd
 from typing import Any
 
 import polars as pl
 
 from recommender.numeric.arrays import Ints
+from recommender.numeric.packing import digest, pack, unpack
 from recommender.numeric.work import Progress, Work, indices, ranges
-from recommender.runs.outcomes import Outcome
+from recommender.runs.outcomes import Outcome, key_of
 from recommender.settings import Settings
 from recommender.settings.fields import chosen
 from recommender.store.database import Database
 
-type Tables = Mapping[str, pl.DataFrame | bytes]  # rows by table, or a stored model by name
+type Tables = Mapping[str, pl.DataFrame | bytes]  # rows by table, or a stored artifact by name
 
 _CELLS_PER_SHARD = 500_000
 
@@ -31,6 +33,7 @@ class Job(Work):
         request: Mapping[str, Any],
         progress: Progress,
         keep: Callable[[Tables], object] | None,
+        published: Callable[[str], bytes] = lambda _name: b"",
     ) -> None:
         super().__init__(chosen(settings.runs.threads), progress)
         self.settings = settings
@@ -42,6 +45,7 @@ class Job(Work):
         self.is_reusable = True
         self._database = database
         self._keep = keep  # None where only the stage's artifact is wanted
+        self._published = published  # its stored artifacts by name; empty where there is none
         self._counting = threading.Lock()
         self._start = time.perf_counter()
 
@@ -64,6 +68,18 @@ class Job(Work):
             self._keep(tables)
         with self._counting:
             self.written.update({name: len(rows) for name, rows in tables.items()})
+
+    def cached[Result](self, step: str, inputs: Any, compute: Callable[[], Result]) -> Result:
+        """A costly part of a stage, taken from the published run if its inputs were the same.
+
+        It is stored as an artifact whose name starts with `step`.
+        """
+        name = f"{step} {key_of(step, self.request, [digest(inputs)])}"
+        data = self._published(name)
+        result: Result = unpack(zstd.decompress(data)) if data else compute()
+        if self._keep:
+            self.store({name: data or zstd.compress(pack(result), 1)})
+        return result
 
     def write(self, step: str, tables: Callable[[int], Tables], count: int) -> None:
         """`store` the results of `tables(0)` to `tables(count - 1)`, computed on threads."""

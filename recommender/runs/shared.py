@@ -147,8 +147,7 @@ class ShardPerformer(Performer):
         return is_current or self._is_committing
 
     def fetch(self, name: str, job: Job) -> Any:
-        with self.database.snapshot() as transaction:
-            data = results.from_scratch(transaction, self.attempt.run_id, name)
+        data = results.artifact(self.database, self.attempt.run_id, name, SCRATCH)
         return unpack(data) if data else super().fetch(name, job)
 
     def keep(self, tables: Tables) -> None:

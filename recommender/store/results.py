@@ -19,10 +19,12 @@ def put_artifact(
         transaction.dialect.write_artifact(transaction.connection, table, *cells)
 
 
-def from_scratch(transaction: Transaction, run_id: int, name: str) -> bytes:
+def artifact(database: Database, run_id: int, name: str, table: str = ARTIFACT) -> bytes:
     """Empty where there is none."""
-    sql = "SELECT data FROM scratch WHERE run_id = :id AND name = :name ORDER BY part"
-    return transaction.dialect.read_bytes(transaction.connection, sql, {"id": run_id, "name": name})
+    sql = f"SELECT data FROM {table} WHERE run_id = :id AND name = :name ORDER BY part"
+    with database.snapshot() as transaction:
+        values = {"id": run_id, "name": name}
+        return transaction.dialect.read_bytes(transaction.connection, sql, values)
 
 
 def published_model(database: Database) -> tuple[int, bytes] | None:
@@ -35,14 +37,14 @@ def published_model(database: Database) -> tuple[int, bytes] | None:
 
 
 def _rows_of(name: str) -> tuple[str, str]:
-    """The table and condition for a run's rows in a table, or for its stored model."""
+    """The table and condition for a run's rows in a table, or for one of its artifacts."""
     if any(name in tables for tables in RESULT_TABLES.values()):
         return name, "run_id = :id"
     return ARTIFACT, f"run_id = :id AND name = '{name}'"
 
 
 def size(queries: Queries, run_id: int, name: str) -> int:
-    """In rows, or for a stored model in bytes."""
+    """In rows, or for an artifact in bytes."""
     table, rows = _rows_of(name)
     measure = "sum(length(data))" if table == ARTIFACT else "count(*)"
     return int(queries.value(f"SELECT {measure} FROM {table} WHERE {rows}", id=run_id) or 0)

@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 
 from recommender import Client
 from recommender.errors import InputError, NoDataError
+from recommender.keywords import mining_stages, search_stages
 from recommender.ranking import model_format
 from tests.product.markets import rows, terms
 from tests.shared import shared
@@ -233,8 +235,10 @@ def test_removed_search_terms_leave_the_stored_model_at_the_next_run(client, sql
 
     client.load_search_terms(KAYAKS, advertiser="a")
     client.recompute("keywords")
+    findings = "SELECT name FROM artifact WHERE name LIKE 'findings%'"
+    assert sql(findings)
     remove(client, "a")
-    assert TALL in stored()
+    assert TALL in stored() and not sql(findings)
     client.recompute("keywords")
     assert TALL not in stored()
 
@@ -306,3 +310,34 @@ def test_the_real_accounts():
         top = [states[one.term] for one in client.recommend("solar", 10)]
         assert [(one.conversions > 0, one.state) for one in top] == [(True, "none")] * 10
         assert client.evaluate_waste(splits=4).rows[-1].ratio < 0.9
+
+
+def test_only_the_account_that_has_changed_is_examined_again(client, monkeypatch):
+    def results():
+        lookups = client.recommend, client.waste, client.search_terms
+        return [
+            [replace(one, run_id=0) if hasattr(one, "run_id") else one for one in lookup(name)]
+            for lookup in lookups
+            for name in "ab"
+        ]
+
+    examined, examine = [], search_stages._examine
+    monkeypatch.setattr(
+        search_stages,
+        "_examine",
+        lambda account, *rest: examined.append(account.name) or examine(account, *rest),
+    )
+    client.load_purchases(rows({"a": ["touring kayak"], "b": ["touring kayak", "tent"]}))
+    for name in "ab":
+        client.load_search_terms(KAYAKS, advertiser=name)
+    client.recompute("keywords")
+    load(client, None, {"tent pegs": 9}, "b", Conversions=2)
+    examined.clear()
+    with monkeypatch.context() as patched:
+        patched.delattr(mining_stages, "mine_basis")
+        client.recompute("keywords")
+    assert examined == ["b"]
+    reused = results()
+    client.recompute("keywords", settings={"runs.reuse": False})
+    assert (sorted(examined), results()) == (["a", "b", "b"], reused)
+    assert TALL in terms(client.recommend("a"))

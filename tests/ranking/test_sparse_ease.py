@@ -84,7 +84,8 @@ def test_shards_and_threads_change_nothing(monkeypatch):
 def test_a_term_is_predicted_by_its_companion_and_an_idea_by_its_stems():
     baskets = [["red tent", "camp stove"]] * 20 + [["red tent", "map"], ["blue kayak", "map"]]
     market = market_of(baskets, ideas=["blue kayaks", "zither"])
-    likeness = Likeness.of(Vocabulary.of(market), Work())
+    vocabulary = Vocabulary.of(market)
+    likeness = Likeness.of(vocabulary, nearest_terms(vocabulary.vectors, Work()))
     [fit] = regress(
         market.context.baskets, likeness, [Recipe(50, 0, 5, 0)], lambda fit: fit, Work()
     )

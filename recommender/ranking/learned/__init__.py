@@ -15,6 +15,7 @@ from recommender.ranking.learned.features import FEATURES, PEERS, WEIGHT, descri
 from recommender.ranking.learned.item_neighbours import Neighbours, link_terms
 from recommender.ranking.learned.network import Examples, Network, Scaling, train
 from recommender.ranking.learned.training_data import SHORTLIST, collect_examples
+from recommender.ranking.meaning.nearest import nearest_terms
 from recommender.ranking.sparse_ease import Likeness
 from recommender.ranking.vocabulary import Vocabulary
 
@@ -118,7 +119,8 @@ def fit_learned(
     if (sizes > 1).sum() < FEWEST_ADVERTISERS or sizes.sum() < FEWEST_PURCHASES:
         return None
     vocabulary = vocabulary or Vocabulary.of(market)
-    known = (market.context, vocabulary, likeness or Likeness.of(vocabulary, work), work)
+    likeness = likeness or Likeness.of(vocabulary, nearest_terms(vocabulary.vectors, work))
+    known = (market.context, vocabulary, likeness, work)
     trained = _trained(collect_examples(*known), work)
     return Learned(link_terms(*known), FEATURES, *trained) if trained else None
 

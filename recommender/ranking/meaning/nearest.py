@@ -10,13 +10,15 @@ from recommender.numeric.work import Work
 from recommender.ranking.meaning.vectors import Vectors
 from recommender.ranking.top import insert
 
+type Nearest = tuple[Ints, Floats]
+
 NEAREST = 24
 _EXACT_UP_TO = 4_096
 _LEAF, _TREES = 2_048, 3
 _ROWS_AT_ONCE = 192
 
 
-def nearest_terms(vectors: Vectors, work: Work) -> tuple[Ints, Floats]:
+def nearest_terms(vectors: Vectors, work: Work) -> Nearest:
     """(terms, cosines) with a row for each row of the vectors, nearest first; -1 fills a row.
 
     A small vocabulary is searched in full. A large one is halved along its widest direction until

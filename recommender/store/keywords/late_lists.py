@@ -20,7 +20,9 @@ def model_header(queries: Queries, size: int) -> bytes | None:
 def replace_model(database: Database, run_id: int, model: bytes, wordings: pl.DataFrame) -> None:
     with kinds.locked(database, "keywords") as transaction:
         if kinds.published_run_id(transaction, "keywords") == run_id:
-            transaction.execute("DELETE FROM artifact WHERE run_id = :id", id=run_id)
+            transaction.execute(
+                "DELETE FROM artifact WHERE run_id = :id AND name = 'model'", id=run_id
+            )
             results.put_artifact(transaction, run_id, results.MODEL, model)
             sql = "SELECT wording_id FROM wording WHERE run_id = :id"
             new = wordings.filter(~pl.col("wording_id").is_in(transaction.column(sql, id=run_id)))

@@ -82,6 +82,11 @@ def note(queries: Queries, advertiser: str) -> str | None:
     return "No word that is safe to exclude has yet had enough clicks to be sure that it is waste."
 
 
+def findings_name(advertiser_id: int) -> str:
+    """Under which a run keeps what it found in an account, for the next run."""
+    return f"findings of {advertiser_id}"
+
+
 def forget(transaction: Transaction, advertiser_id: int) -> int:
     """Delete an advertiser's queries, except from the model. Returns how many rows went."""
     its = "WHERE advertiser_id = :id"
@@ -90,6 +95,8 @@ def forget(transaction: Transaction, advertiser_id: int) -> int:
         for table in ("search_rate", "negative_suggestion", "excluded_query"):
             transaction.execute(f"DELETE FROM {table} {its}", id=advertiser_id)
         transaction.execute("DELETE FROM evaluation WHERE subject = 'waste'")  # it holds names
+        pattern = f"{findings_name(advertiser_id)} %"
+        transaction.execute("DELETE FROM artifact WHERE name LIKE :pattern", pattern=pattern)
         transaction.execute(
             """DELETE FROM term WHERE id IN (
                 SELECT id FROM term WHERE is_private AND name IN (

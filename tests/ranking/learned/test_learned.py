@@ -16,6 +16,7 @@ from recommender.ranking import top
 from recommender.ranking.holdout import hide, ndcg
 from recommender.ranking.learned import features, fit_learned, network, training_data
 from recommender.ranking.learned.item_neighbours import QUORUM, link_terms
+from recommender.ranking.meaning.nearest import nearest_terms
 from recommender.ranking.sparse_ease import Likeness
 from recommender.ranking.vocabulary import Vocabulary
 from recommender.synthetic.market import generate_market
@@ -47,7 +48,8 @@ def trade_of(term):
 
 def known_of(market):
     vocabulary = Vocabulary.of(market)
-    return market.context, vocabulary, Likeness.of(vocabulary, Work()), Work()
+    nearest = nearest_terms(vocabulary.vectors, Work())
+    return market.context, vocabulary, Likeness.of(vocabulary, nearest), Work()
 
 
 def baskets_of(market, *lists):
