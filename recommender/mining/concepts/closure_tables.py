@@ -13,7 +13,7 @@ from numba.typed import List
 
 from recommender.numeric.arrays import Ints
 from recommender.numeric.kernel import kernel, subroutine
-from recommender.numeric.primitives import lowest_one
+from recommender.numeric.primitives import lowest_one, prefetch
 
 _EFFORT_PER_BATCH = 500_000
 
@@ -47,7 +47,8 @@ def _project(table: Table, rows: Ints, branch: int, scratch: Ints, state: Any) -
         for row in rows:
             unread += weights[row] * (offsets[row + 1] - offsets[row] > longest)
     seen = total = 0
-    for row in rows:
+    for place, row in enumerate(rows):
+        prefetch(cells, offsets[rows[min(place + 8, len(rows) - 1)]])
         total += offsets[row + 1] - offsets[row]
         if offsets[row + 1] - offsets[row] <= longest:
             state.effort_left -= offsets[row + 1] - offsets[row]

@@ -200,7 +200,7 @@ class _Search:
         state["level"] = self._level
         state["min_support"], state["min_terms"] = (min(side, UNBOUNDED) for side in self.band)
         state["last_support"], state["last_terms"] = (min(side, UNBOUNDED) for side in self._last)
-        state["sets"], state["cells"] = histogram[self._level :].sum(0)
+        state["sets"], state["cells"] = map(np.sum, histogram[self._level :].T)
         state["max_sets"], state["max_cells"] = self._allowance.sets, self._allowance.cells
         state["extent_cost"] = self._allowance.extents
         state["effort_left"] = max(self._most_effort - effort, -1)
