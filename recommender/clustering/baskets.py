@@ -68,7 +68,9 @@ def session_baskets(visitor: Ints, session: Ints, site: Ints, site_count: int) -
     if session.max(initial=-1) < 0:
         return incidence(visitor, site, site_count)
     keys = (visitor.astype(np.int64) << 32) + session + 1
-    basket = np.unique(keys, return_inverse=True)[1]
+    order = np.argsort(keys, kind="stable")  # quick, as a visitor's events are stored together
+    basket = np.empty(len(keys), np.int32)
+    basket[order] = np.cumsum(np.diff(keys[order], prepend=-1) != 0) - 1
     sizes = np.diff(incidence(basket, site, site_count).indptr)
     on_its_own = (session >= 0) & (sizes[basket] > 1)
     return incidence(np.where(on_its_own, basket, len(sizes) + visitor), site, site_count)

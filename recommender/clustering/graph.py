@@ -19,6 +19,8 @@ from recommender.clustering.baskets import (
 )
 from recommender.errors import BudgetError, SettingsError
 from recommender.numeric.arrays import Floats, Ints, Sparse
+from recommender.numeric.kernel import kernel
+from recommender.numeric.primitives import prefetch
 from recommender.numeric.work import Work, indices, ranges
 
 __all__ = ["RULES", "Graph", "Visits", "covisit_graph", "is_placeholder"]
@@ -94,25 +96,55 @@ class _Projection:
     def __init__(self, baskets: Sparse) -> None:
         others = np.diff(baskets.indptr).astype(np.int64) - 1
         self.by_site = baskets.T.tocsr()
-        self.shares = sparse.csr_array(
-            (
-                np.repeat(np.maximum(_UNIT // others, 1), others + 1),
-                baskets.indices,
-                baskets.indptr,
-            ),
-            baskets.shape,
-        )
+        self._baskets, self._shares = baskets, np.maximum(_UNIT // others, 1)
         self.pairs = self.by_site @ others
         self.shards = ranges(self.pairs, _PAIRS_PER_SHARD) or [range(0)]
 
     def rows(self, shard: int) -> Sparse:
         """Each basket adds 1 / (its sites − 1) to each of its pairs."""
         sites = self.shards[shard]
-        block = self.by_site[sites.start : sites.stop] @ self.shares
-        block.data[block.indices == np.repeat(np.asarray(sites), np.diff(block.indptr))] = 0
-        block.eliminate_zeros()
+        width = self._baskets.shape[1]
+        room = np.minimum(self.pairs[sites.start : sites.stop], width).sum()
+        offsets, columns = np.zeros(len(sites) + 1, np.int32), np.empty(room + 1, np.int32)
+        weights = np.empty(room)
+        _add_shares(
+            sites.start,
+            (self.by_site.indptr, self.by_site.indices),
+            (self._baskets.indptr, self._baskets.indices, self._shares),
+            np.zeros(width, np.int64),
+            (offsets, columns, weights),
+        )
+        block = sparse.csr_array((weights, columns[:room], offsets), (len(sites), width))
         # Sorts the columns in linear time, which fixes the order of later sums.
-        return (block.tocsc().tocsr() / _UNIT).astype(np.float64)
+        return block.tocsc().tocsr()
+
+
+@kernel
+def _add_shares(
+    first: int,
+    by_site: tuple[Ints, Ints],
+    baskets: tuple[Ints, Ints, Ints],
+    sums: Ints,
+    block: tuple[Ints, Ints, Floats],
+) -> None:
+    """SciPy's product takes four times as long, as it waits for each basket to be fetched."""
+    (site_at, visited), (basket_at, sites, shares) = by_site, baskets
+    (offsets, columns, weights), end = block, 0
+    for row in range(len(offsets) - 1):
+        site, start = first + row, end
+        sums[site] = 1  # so that it is not listed
+        for cell in range(site_at[site], site_at[site + 1]):
+            later = visited[min(cell + 16, len(visited) - 1)]
+            prefetch(basket_at, later), prefetch(shares, later)
+            prefetch(sites, basket_at[visited[min(cell + 8, len(visited) - 1)]])
+            basket = visited[cell]
+            for place in range(basket_at[basket], basket_at[basket + 1]):
+                other = columns[end] = sites[place]
+                end += sums[other] == 0
+                sums[other] += shares[basket]
+        for cell in range(start, end):
+            weights[cell], sums[columns[cell]] = sums[columns[cell]] / _UNIT, 0
+        sums[site], offsets[row + 1] = 0, end
 
 
 def _shared_visitor(baskets: Sparse, work: Work) -> Sparse:

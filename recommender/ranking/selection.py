@@ -232,7 +232,7 @@ def _select(
 
 
 @subroutine
-def _new_slot(facts: Ints, sums: Floats, count: int, term: int) -> int:
+def _new_slot(facts: Ints, sums: Floats, count: int, term: int | np.uint32) -> int:
     slot = count + 1
     for column in range(_FACTS):
         facts[slot, column] = -1

@@ -1,5 +1,6 @@
 """Cleaning columns of text with the same functions that lookups use."""
 
+import inspect
 import re
 import unicodedata
 from collections.abc import Callable
@@ -30,6 +31,8 @@ _CLEAN = r"^[!-~]+( [!-~]+)*$"
 _SETTLED: dict[Callable[[str], str | None], str] = {
     normalise_term: r"^[a-z0-9][a-z0-9&'./-]*( [a-z0-9&'./-]+)*$",
     **dict.fromkeys([clean_text, as_spelt, normalise_advertiser], _CLEAN),
+    # A host in lower case that does not start with `www`.
+    **dict.fromkeys([normalise_site, normalise_url], r"^w?w?[a-vx-z0-9][a-z0-9.-]*[a-z0-9]$"),
 }
 _REMEMBERED_SITES = 250_000
 
@@ -40,9 +43,8 @@ def map_distinct(column: pl.Series, function: Callable[[str], str | None]) -> pl
         texts = column.to_list()
         results = {text: function(text) or None for text in set(texts) if text is not None}
         return pl.Series(column.name, list(map(results.get, texts)), pl.String)
-    among = (
-        column.filter(~column.str.contains(_SETTLED[function])) if function in _SETTLED else column
-    )
+    settled = _SETTLED.get(inspect.unwrap(function))
+    among = column.filter(~column.str.contains(settled)) if settled else column
     old = among.drop_nulls().unique()
     new = pl.Series([function(text) or None for text in old.to_list()], dtype=pl.String)
     changed = old.ne_missing(new)
@@ -62,6 +64,8 @@ def identifiers(table: Table, frame: pl.DataFrame, role: str) -> pl.Series:
     """Like `names`, for ids, which spreadsheets and pandas mistake for numbers."""
     if role not in frame.columns:
         return names(table, frame, role)
+    if frame[role].str.contains(r"^[0-9A-Za-z_-]+$").all():  # as most are
+        return _within_limit(table, frame, frame[role])
     column = _whole_numbers(frame[role])
     table.refuse(
         frame,

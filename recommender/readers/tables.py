@@ -173,8 +173,7 @@ def _translations(labels: pl.Series) -> dict[str, str]:
 
 
 def _trimmed(cell: pl.Expr, empty: list[str]) -> pl.Expr:
-    text = cell.str.strip_chars()
-    return pl.when(~text.is_in(empty)).then(text)
+    return cell.str.strip_chars().replace(empty, None)
 
 
 @dataclass

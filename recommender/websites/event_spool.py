@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from recommender.errors import OutputError
@@ -41,7 +42,9 @@ class Spool:
         self._clocked.update(events["source"].filter(events["microsecond"] % _DAY != 0).unique())
         self._files.append(self._folder / f"{len(self._files)}.parquet")
         # Sorted into small row groups, so that reading a part skips the others.
-        dealt = events.with_columns(bucket=pl.col("visitor").hash() % _BUCKETS).sort("bucket")
+        buckets = (events["visitor"].hash() % _BUCKETS).cast(pl.UInt16)
+        order = np.argsort(buckets.to_numpy(), kind="stable")
+        dealt = events.with_columns(bucket=buckets).rechunk()[order]
         try:
             dealt.write_parquet(self._files[-1], compression="lz4", row_group_size=25_000)
         except (OSError, pl.exceptions.ComputeError) as error:

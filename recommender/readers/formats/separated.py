@@ -24,6 +24,7 @@ from recommender.readers.formats.sheets import (
 )
 from recommender.readers.limits import MAX_CELL, MEGABYTE
 
+_BLOCKS_AHEAD = 6  # about a batch
 _SEPARATORS = ",\t;|"
 _WHOLE_LINE = "\x1f"  # The csv module needs some separator, even for a list.
 _NEEDLESS_QUOTES = re.compile(r'(?m)^"\w[^"\n,;\t]*"$')
@@ -49,7 +50,7 @@ def separated_sheet(name: str, label: str, blocks: Iterator[str]) -> Sheet:
             below = (_NEEDLESS_QUOTES.sub(r'""\g<0>""', block) for block in below)
         if header.separator == "\t" and len(header.cells) > 1:
             below = (_strays_quoted(block, len(header.cells) - 1) for block in below)
-        return prefetched(_frames(name, below, header, keys))
+        return prefetched(_frames(name, below, header, keys), _BLOCKS_AHEAD)
 
     if not any(previews.values()):
         raise _too_long(name, 1)
@@ -111,8 +112,7 @@ def _regular(block: str, first: int, header: Header, keys: Collection[str]) -> p
     cell = rf'(?:(?:"[^"]*")+|[^"\n{mark}]*)'
     names = separator.join(map(str, range(width)))
     text = pl.Series([f"{names}\n{block.removesuffix('\n')}\n"])
-    is_full = text.str.contains(rf"\A(?:{cell}(?:{mark}{cell}){{{width - 1}}}\n)*\z").item()
-    if not is_full or text.str.contains(rf'\n[{mark}"{BLANK}]*\n').item():
+    if not text.str.contains(rf"\A(?:{cell}(?:{mark}{cell}){{{width - 1}}}\n)*\z").item():
         return None
     frame = pl.read_csv(
         text.cast(pl.Binary).item(),
@@ -120,6 +120,10 @@ def _regular(block: str, first: int, header: Header, keys: Collection[str]) -> p
         columns=sorted(positions.values()),
         infer_schema=False,
     )
+    blank = rf'[{mark}"{BLANK}]*'
+    may_be_blank = width == 1 or frame[:, 0].fill_null("").str.contains(rf"\A{blank}\z").any()
+    if may_be_blank and text.str.contains(rf"\n{blank}\n").item():
+        return None
     if any((column.str.len_bytes() > MAX_CELL).any() for column in frame):
         return None
     numbers = pl.int_range(first, first + frame.height).alias(ROW)
