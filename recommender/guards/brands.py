@@ -51,7 +51,7 @@ class Brands:
 def _mentions(wording: Wording, spellings: list[str]) -> Ints:
     """Two rows: texts, and the spellings that they mention."""
     finder = Spellings(spellings)
-    texts = wording.holding(filter(finder.is_cue, wording.holders))
+    texts = wording.holding(filter(finder.is_cue, wording.postings))
     pairs = [(text, found) for text in texts for found in finder.found_in(wording.rows[text])]
     return np.array(pairs, np.int64).reshape(-1, 2).T
 
@@ -67,7 +67,7 @@ def _given_away(wording: Wording) -> Iterator[tuple[str, ...]]:
                 elif len(domain) > 2 and domain not in _NOT_SITES:
                     yield (*name, *suffix.split("."))
     for visit in map(str.split, table("names")["visits"]):
-        for term in wording.holders.get(visit[-1], ()):
+        for term in wording.postings.get(visit[-1], ()):
             row = wording.rows[term]
             rest = [word for word in row if word not in visit]
             if len(rest) == len(row) - len(visit) == 1 and is_coined(rest[0]):
@@ -111,19 +111,19 @@ def fit_brands(
     for index in np.flatnonzero(terms_of.sizes).tolist():
         key, terms = spellings[index], terms_of[index]
         brands = bearers[key]
-        holders = sorted({owner for brand in brands for owner in owners[brand]})
-        own = baskets.take(np.array(holders, np.int64)).values
+        named = sorted({owner for brand in brands for owner in owners[brand]})
+        own = baskets.take(np.array(named, np.int64)).values
         words = spaced(max(brands, key=len))
-        joined = wording.holders.get(key, []) if len(words) > 1 else []
+        joined = wording.postings.get(key, []) if len(words) > 1 else []
         apart = np.setdiff1d(terms, joined)
         if not (is_everyday(words) and len(apart) and _describes(words, wording, apart, own)):
-            kept[key] = " ".join(brands[0]), holders, terms.tolist()
+            kept[key] = " ".join(brands[0]), named, terms.tolist()
         elif joined and (key,) in brands:
-            kept[as_one_word(key)] = key, holders, joined
+            kept[as_one_word(key)] = key, named, joined
     found = [kept[key] for key in sorted(kept)]
     return Brands(
         [text for text, _, _ in found],
         sorted(kept),
         Ragged.from_lists(terms for _, _, terms in found).transpose(len(wording.rows)),
-        Ragged.from_lists(holders for _, holders, _ in found).transpose(len(advertisers) + 1),
+        Ragged.from_lists(named for _, named, _ in found).transpose(len(advertisers) + 1),
     )

@@ -64,7 +64,7 @@ class _Lexicon:
         )
 
     def find(self, wording: Wording) -> list[int]:
-        known = wording.holders.keys()
+        known = wording.postings.keys()
         cues = (known & self.words) | (known & self.alone) | (known & self.together.keys())
         # Letters of scripts without spaces are single words, so any of them is a cue.
         cues.update(word for word in known if word >= "\u0e00" or self.inside.search(word))
@@ -135,7 +135,7 @@ def by_buyers(wording: Wording, found: Flags, baskets: Ragged) -> Flags:
     buyers = np.bincount(baskets.values, minlength=len(found))[:, None]
     devoted = buyers_of @ (shares >= _DEVOTED).astype(np.int32)
     is_odd = np.zeros((len(found), 1), np.bool_)
-    is_odd[wording.holding(wording.holders.keys() - ordinary())] = True
+    is_odd[wording.holding(wording.postings.keys() - ordinary())] = True
     shown = (devoted >= 2) | (is_odd & (buyers_of @ (shares >= _SOLE_WITNESS).astype(np.int32) > 0))
     inferred: Flags = shown & (devoted >= _NEARLY_ALL * buyers) & ~found.any(axis=1)[:, None]
     inferred[:, FORBIDDEN] = False

@@ -49,7 +49,7 @@ def learn_districts(wording: Wording, known: Mentions, buyers: Ragged) -> dict[s
             framed[_frame(wording.rows[term], start, end)].append((term, name))
     if not framed:
         return {}
-    words = wording.holders.keys()
+    words = wording.postings.keys()
     cues = (
         (words - ordinary()) | (words & listed("landscape")) | (words & first_words(doubtful=True))
     )
@@ -65,7 +65,7 @@ def learn_districts(wording: Wording, known: Mentions, buyers: Ragged) -> dict[s
     districts = {}
     for name, uses in seen.items():
         # A service also stands beside towns and in other frames, and so has many other terms.
-        terms = set.intersection(*(set(wording.holders[word]) for word in name.split()))
+        terms = set.intersection(*(set(wording.postings[word]) for word in name.split()))
         if len(uses) < needed(name) or 2 * len(uses) < len(terms):
             continue
         owners = {owner for term in terms for owner in buyers[term].tolist()}

@@ -107,7 +107,7 @@ class Places:
 
 
 def _mentions(wording: Wording, more: set[str]) -> Mentions:
-    cues = (wording.holders.keys() & first_words()) | {name.partition(" ")[0] for name in more}
+    cues = (wording.postings.keys() & first_words()) | {name.partition(" ")[0] for name in more}
     found = ((term, list(names_in(wording.rows[term], more))) for term in wording.holding(cues))
     return {term: mentions for term, mentions in found if mentions}
 

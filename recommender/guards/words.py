@@ -35,15 +35,15 @@ class Wording:
     def __init__(self, texts: Iterable[str]) -> None:
         self.texts = list(texts)
         self.rows = [plain_words(text) for text in self.texts]
-        holders = defaultdict(list)
+        postings = defaultdict(list)
         for index, row in enumerate(self.rows):
             for word in dict.fromkeys(row):
-                holders[word].append(index)
-        self.holders: dict[str, list[int]] = dict(holders)
+                postings[word].append(index)
+        self.postings: dict[str, list[int]] = dict(postings)
 
     def holding(self, words: Iterable[str]) -> list[int]:
         """The texts that hold any of the words, ascending."""
-        return sorted({index for word in words for index in self.holders.get(word, ())})
+        return sorted({index for word in words for index in self.postings.get(word, ())})
 
 
 def packed_lines(name: str) -> list[str]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from recommender.keywords.snapshot import KeywordSnapshot, positions
-from recommender.numeric.arrays import Flags, Ints, Ragged
+from recommender.keywords.snapshot import KeywordSnapshot
+from recommender.numeric.arrays import Flags, Ints, Ragged, positions
 from recommender.ranking.reasons import search_term_detail
 from recommender.ranking.vocabulary import Accounts
 from recommender.store.keywords.snapshot import ClientFrames

@@ -10,7 +10,7 @@ from recommender.mining.context import Context
 from recommender.mining.market import Market
 from recommender.mining.ontology import Tree
 from recommender.mining.stems import Stems
-from recommender.numeric.arrays import Flags, Ints, Ragged
+from recommender.numeric.arrays import Flags, Ints, Ragged, positions
 from recommender.store.database import Database, Transaction
 from recommender.store.keywords import snapshot as keyword_snapshot
 
@@ -68,13 +68,6 @@ def current_snapshot(database: Database) -> KeywordSnapshot:
     if not snapshot.size:
         raise NoDataError(NO_PURCHASES)
     return snapshot
-
-
-def positions(values: Ints, ids: Ints) -> Ints:
-    """Where each of some stored ids is among `ids`."""
-    position_of = np.zeros(ids.max(initial=0) + 1, np.int32)
-    position_of[ids] = np.arange(len(ids))
-    return position_of[values]
 
 
 def _tree(nodes: pl.DataFrame) -> Tree:

@@ -11,7 +11,7 @@ from recommender.numeric.work import Work, indices, ranges
 _STEPS_PER_SHARD = 10_000_000
 
 
-class Holders:
+class Extents:
     """The derivation operator of a context. `between` limits each set to a range of rows."""
 
     def __init__(self, context: Context) -> None:
@@ -31,13 +31,13 @@ class Holders:
     def rows(
         self, sets: Ragged, most: Ints | None = None, between: tuple[Ints, Ints] | None = None
     ) -> Ragged:
-        """The holders of each set, ascending. `most` bounds how many there are."""
+        """The extent of each set, ascending. `most` bounds its size."""
         most = self._most(sets) if most is None else most
         counts, rows = self._find(sets, most, between)
         return rows if np.array_equal(counts, most) else rows.where(rows.places < counts[rows.rows])
 
     def first(self, sets: Ragged, between: tuple[Ints, Ints] | None = None) -> Ints:
-        """The first holder of each set, or -1."""
+        """The first row of each set's extent, or -1."""
         counts, rows = self._find(sets, np.ones(len(sets), np.int64), between)
         return np.where(counts > 0, rows.values, -1)
 
@@ -88,7 +88,7 @@ def _intersect(
     found: tuple[Ints, Ints],
     counts: Ints,
 ) -> None:
-    """Count each set's holders, and list as many as `found` has room for.
+    """Count the rows of each set's extent, and list as many as `found` has room for.
 
     Sets with the same rarest term (their anchor) share bit columns over that term's buyers. No
     column has fewer buyers than the anchor, so the bits never outnumber the purchases.

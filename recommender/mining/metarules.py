@@ -13,7 +13,7 @@ import numpy as np
 
 from recommender.choices import MetaruleKind
 from recommender.mining.context import Context
-from recommender.mining.extents import Holders
+from recommender.mining.extents import Extents
 from recommender.mining.market import Market
 from recommender.mining.ontology import Ontology
 from recommender.mining.sets import distinct, from_pairs, subsets_within, unions
@@ -132,7 +132,7 @@ def _by_single_stems(market: Market, work: Work) -> Iterator[_Batch]:
     """A group holds its own antecedents, so its common buyers are the support of all its rules."""
     stems = market.stems.of_term
     terms_of_stem = stems.transpose(len(market.stems.names))
-    buyers_of_stem = Holders(market.context).rows(terms_of_stem)
+    buyers_of_stem = Extents(market.context).rows(terms_of_stem)
     is_shared = terms_of_stem.sizes[stems.values] > 1
     terms, shared = stems.rows[is_shared], stems.values[is_shared]
     support = buyers_of_stem.sizes[shared]
@@ -146,7 +146,7 @@ def _by_single_stems(market: Market, work: Work) -> Iterator[_Batch]:
     group_of_set = np.zeros(len(sets), np.int64)
     group_of_set[listed] = 1 + np.arange(len(listed))
     # To buy a union of groups is to buy each of them, so no union is needed to measure it.
-    of_stems = Holders(Context.from_buyers(buyers_of_stem, market.context.advertiser_count))
+    of_stems = Extents(Context.from_buyers(buyers_of_stem, market.context.advertiser_count))
     support = of_stems.count_in_shards(sets, _STEP, work)[set_of_rule]
     group, via = group_of_set[set_of_rule], np.zeros_like(terms)
     yield _Batch("any_stem", terms, group, groups, support, via, [None])
@@ -185,7 +185,7 @@ def _by_stem_sets(market: Market, work: Work) -> Iterator[_Batch]:
 
 def _common_buyers(market: Market, groups: Ragged, wanted: Ints, work: Work) -> Ints:
     used, index = np.unique(wanted, return_inverse=True)
-    return Holders(market.context).count_in_shards(groups.take(used), _STEP, work)[index]
+    return Extents(market.context).count_in_shards(groups.take(used), _STEP, work)[index]
 
 
 def _pairs(
@@ -199,7 +199,7 @@ def _pairs(
 ) -> _Batch:
     """Rules from one term to one other."""
     both = Ragged.from_sizes(np.full(len(terms), 2), np.column_stack([terms, others]).ravel())
-    support = Holders(market.context).count_in_shards(both, _STEP, work)
+    support = Extents(market.context).count_in_shards(both, _STEP, work)
     singles = Ragged.singles(np.arange(len(market.terms)))
     return _Batch(kind, terms, others, singles, support, via, labels)
 

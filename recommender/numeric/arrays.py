@@ -36,6 +36,13 @@ def position(names: list[str], name: str) -> int:
     return index if names[index : index + 1] == [name] else -1
 
 
+def positions(values: Ints, ids: Ints) -> Ints:
+    """Where each of some stored ids is among `ids`."""
+    position_of = np.zeros(ids.max(initial=0) + 1, np.int32)
+    position_of[ids] = np.arange(len(ids))
+    return position_of[values]
+
+
 @dataclass(frozen=True)
 class Ragged:
     """Row `i` is `values[offsets[i]:offsets[i + 1]]`. Offsets are int64 and values int32."""

@@ -17,7 +17,7 @@ import numpy as np
 from recommender.errors import ModelError
 from recommender.ranking.ranker import Ranker
 
-VERSION = 1
+VERSION = 2
 HEADER_BYTES = 32
 _VALUES = "values"
 

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recommender.mining.context import Context
-from recommender.mining.extents import Holders
+from recommender.mining.extents import Extents
 from recommender.mining.sets import distinct, fingerprints, subsets_within, unions
 from recommender.numeric.arrays import Ragged
 
@@ -30,9 +30,9 @@ def test_subsets(sets, parts):
 @given(st.lists(values, min_size=6, max_size=6), families)
 def test_unions_and_intersections(lists, groups):
     everyone = set(range(max(set().union(*lists), default=0) + 1))
-    holders = Holders(Context.from_buyers(ragged(lists), len(everyone)))
+    derivation = Extents(Context.from_buyers(ragged(lists), len(everyone)))
     chosen = [[lists[row] for row in rows] for rows in groups]
     any_of = [sorted(set().union(*some)) for some in chosen]
     all_of = [sorted(everyone.intersection(*some)) for some in chosen]
     assert unions(ragged(lists), ragged(groups)).to_lists() == any_of
-    assert holders.rows(ragged(groups)).to_lists() == all_of
+    assert derivation.rows(ragged(groups)).to_lists() == all_of

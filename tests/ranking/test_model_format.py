@@ -19,15 +19,15 @@ def ranker():
 def test_a_change_of_names_needs_a_new_version(ranker):
     arrays, values = model_format.contents(ranker)
     names = " ".join(sorted([*arrays, *values]))
-    assert (model_format.VERSION, hashlib.sha1(names.encode()).hexdigest()[:8]) == (1, "48b71752")
+    assert (model_format.VERSION, hashlib.sha1(names.encode()).hexdigest()[:8]) == (2, "a256fa19")
     assert "recommender." not in str(values)
 
 
 def test_a_newer_model_is_refused(ranker, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(model_format, "VERSION", 2)
+        patch.setattr(model_format, "VERSION", 3)
         data = model_format.dump(ranker)
-    with pytest.raises(ModelError, match=r"has format 2, .* Upgrade this program"):
+    with pytest.raises(ModelError, match=r"has format 3, .* Upgrade this program"):
         model_format.load(data)
 
 

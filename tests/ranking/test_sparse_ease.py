@@ -9,7 +9,7 @@ from recommender.numeric.packing import pack
 from recommender.numeric.vectors import unit_rows
 from recommender.numeric.work import Work
 from recommender.ranking import sparse_ease as weights
-from recommender.ranking.learned.ease import RIDGES, STAPLES, Staples
+from recommender.ranking.learned.ease import MOST_TERMS, RIDGES, Ease
 from recommender.ranking.meaning.nearest import nearest_terms
 from recommender.ranking.meaning.vectors import Vectors
 from recommender.ranking.sparse_ease import Likeness, Recipe, Regressions, regress
@@ -98,17 +98,17 @@ def test_a_term_is_predicted_by_its_companion_and_an_idea_by_its_stems():
     assert not rows["zither"].any()
 
 
-def test_staples_score_as_ease_over_the_most_bought_terms():
+def test_ease_scores_as_its_formula_over_the_most_bought_terms():
     random = np.random.default_rng(2)
-    bought = random.random((80, STAPLES + 20)) < random.random(STAPLES + 20)
+    bought = random.random((80, MOST_TERMS + 20)) < random.random(MOST_TERMS + 20)
     context = Context.from_matrix(bought)
-    staples = Staples.fit(context)
+    ease = Ease.fit(context)
     supports = bought.sum(axis=0)
-    assert supports[staples.terms].min() >= np.delete(supports, staples.terms).max()
-    scores = staples.scores(context.baskets, Ragged.from_matrix(np.ones_like(bought)))
-    columns = bought[:, staples.terms].astype(float)
+    assert supports[ease.terms].min() >= np.delete(supports, ease.terms).max()
+    scores = ease.scores(context.baskets, Ragged.from_matrix(np.ones_like(bought)))
+    columns = bought[:, ease.terms].astype(float)
     for index, penalty in enumerate(RIDGES):
-        inverse = np.linalg.inv(columns.T @ columns + penalty * np.eye(STAPLES))
+        inverse = np.linalg.inv(columns.T @ columns + penalty * np.eye(MOST_TERMS))
         expected = np.zeros(bought.shape)
-        expected[:, staples.terms] = columns @ (np.eye(STAPLES) - inverse / np.diag(inverse))
+        expected[:, ease.terms] = columns @ (np.eye(MOST_TERMS) - inverse / np.diag(inverse))
         assert np.allclose(scores[:, index], expected.ravel(), atol=1e-4)

@@ -15,7 +15,7 @@ from recommender.mining.concepts.closures import (
     try_band,
 )
 from recommender.mining.context import Context
-from recommender.mining.extents import Holders
+from recommender.mining.extents import Extents
 from recommender.numeric.arrays import Ragged
 from recommender.numeric.work import Work
 
@@ -84,10 +84,10 @@ def mine_concepts(
             f"concepts.min_terms={fitting.terms}, or raise concepts.limit."
         )
 
-    holders = Holders(context)
+    derivation = Extents(context)
     extents = work.map(
         "Listing the advertisers of concepts",
-        lambda shard: holders.rows(parts[shard].terms, parts[shard].support),
+        lambda shard: derivation.rows(parts[shard].terms, parts[shard].support),
         len(parts),
     )
     intents = [part.terms for part in parts]

@@ -16,9 +16,9 @@ from recommender.mining.concepts.closures import (
     try_band,
 )
 from recommender.mining.context import Context
-from recommender.mining.extents import Holders
+from recommender.mining.extents import Extents
 from recommender.mining.rules.generators import find_generators
-from recommender.mining.rules.iceberg import Floor, FloorError, Iceberg
+from recommender.mining.rules.iceberg import Iceberg, Threshold, ThresholdError
 from recommender.mining.sets import distinct
 from recommender.numeric.arrays import Flags, Floats, Ints, Ragged
 from recommender.numeric.kernel import kernel
@@ -82,7 +82,7 @@ class Basis:
     def measured(self, context: Context, rules: Ints) -> tuple[Ragged, Ints, Floats]:
         """The rules' distinct consequents, which of them each rule has, and each rule's lift."""
         consequents, index = distinct(self.consequents(rules))
-        expected = Holders(context).count(consequents) / context.advertiser_count
+        expected = Extents(context).count(consequents) / context.advertiser_count
         support = self.closed_support[self.target[rules]]
         confidence = support / self.generator_support[self.generator[rules]]
         return consequents, index, confidence / expected[index]
@@ -115,7 +115,7 @@ def mine_basis(
         return _fit_basis(context, _LOWEST_AUTO_SUPPORT, confidence, budget, work)
     try:
         return _mine(context, min_support, confidence, limit, work, may_rise=False)
-    except FloorError:
+    except ThresholdError:
         fitting = _fit_basis(context, min_support + 1, confidence, min(budget, limit), work)
         raise BudgetError(
             f"Support {min_support} gives more than {limit:,} rules, generators or closed sets, "
@@ -127,7 +127,7 @@ def mine_basis(
 def _fit_basis(context: Context, lowest: int, confidence: Fraction, most: int, work: Work) -> Basis:
     """Rules often outnumber closed sets many times, so a fraction of the sets is tried first.
 
-    If their rules already overflow, the floor rises to where all the sets would have taken it.
+    If their rules already overflow, the support rises to where all the sets would have taken it.
     """
     first, last, step = Band(lowest, 0), Band(UNBOUNDED, 0), "Choosing the rules' support"
     sets = most // _RULES_PER_SET
@@ -150,29 +150,29 @@ def _mine(
     allowance = Allowance(most, CELLS_PER_RULE * most)
     parts = list_closed(context, Band(min_support, 0), allowance, work, "Finding closed sets")
     if parts is None:
-        raise FloorError
-    floor = Floor(min_support, context.advertiser_count, allowance, may_rise)
+        raise ThresholdError
+    threshold = Threshold(min_support, context.advertiser_count, allowance, may_rise)
     iceberg = Iceberg.from_parts(parts, context.term_count)
     # Each closed set has a generator, so each pair of closed sets gives at least one rule.
-    above = _confident_supersets(iceberg, confidence, floor, work)
-    floor.start_again()
-    generators, closure = find_generators(iceberg.cut(floor.support), floor, work)
+    above = _confident_supersets(iceberg, confidence, threshold, work)
+    threshold.start_again()
+    generators, closure = find_generators(iceberg.cut(threshold.support), threshold, work)
 
-    floor.start_again()
+    threshold.start_again()
     support, sizes = iceberg.support, iceberg.terms.sizes
     has_exact_rule = generators.sizes < sizes[closure]
     exact = closure[has_exact_rule]
-    floor.count(support[exact], cells=sizes[exact])
+    threshold.count(support[exact], cells=sizes[exact])
     copies = np.bincount(closure, minlength=len(above))[above.rows]
-    floor.count(support[above.values], copies, copies * sizes[above.values])
+    threshold.count(support[above.values], copies, copies * sizes[above.values])
 
-    closed = np.arange(int(iceberg.count_from(floor.support)))
+    closed = np.arange(int(iceberg.count_from(threshold.support)))
     kept = np.flatnonzero(closure < len(closed))
     generators, closure = generators.take(kept), closure[kept]
     above = above.where(above.values < len(closed))
     generator, target, is_reduced = _rules(closure, has_exact_rule[kept], above)
     return Basis(
-        floor.support,
+        threshold.support,
         generators,
         support[closure],
         iceberg.terms.take(closed),
@@ -184,7 +184,7 @@ def _mine(
 
 
 def _confident_supersets(
-    iceberg: Iceberg, confidence: Fraction, floor: Floor, work: Work
+    iceberg: Iceberg, confidence: Fraction, threshold: Threshold, work: Work
 ) -> Ragged:
     """For each closed set, the larger ones that keep this share of its support, ascending."""
     supports, inverse = np.unique(iceberg.support, return_inverse=True)
@@ -192,21 +192,23 @@ def _confident_supersets(
     sizes, step = iceberg.terms.sizes, "Finding rules"
 
     def count(closed: Ints) -> tuple[Ints, Ints]:
-        return closed, iceberg.count_above(closed, np.maximum(least[closed], floor.support))
+        return closed, iceberg.count_above(closed, np.maximum(least[closed], threshold.support))
 
     def find(closed: Ints) -> tuple[Ints, Ragged]:
-        return closed, iceberg.above(closed, np.maximum(least[closed], floor.support), room[closed])
+        return closed, iceberg.above(
+            closed, np.maximum(least[closed], threshold.support), room[closed]
+        )
 
     found, room = np.zeros((2, len(iceberg)), np.int64)
     parts = [np.zeros(0, np.int32)]
     support, every, ones = iceberg.support, np.arange(len(found)), np.ones_like(found)
     # Counting first bounds what each shard lists.
-    for closed, counts in floor.waves(step, count, every, support, ones, _SETS_PER_SHARD, work):
+    for closed, counts in threshold.waves(step, count, every, support, ones, _SETS_PER_SHARD, work):
         room[closed] = counts
-        lists = floor.waves(step, find, closed, support[closed], counts, _CELLS_PER_SHARD, work)
+        lists = threshold.waves(step, find, closed, support[closed], counts, _CELLS_PER_SHARD, work)
         for some, above in lists:
-            floor.count(support[above.values], cells=sizes[above.values])
-            above = above.where(support[above.values] >= floor.support)
+            threshold.count(support[above.values], cells=sizes[above.values])
+            above = above.where(support[above.values] >= threshold.support)
             found[some] = above.sizes
             parts.append(above.values)
     return Ragged.from_sizes(found, np.concatenate(parts))

@@ -8,7 +8,7 @@ import numpy as np
 
 from recommender.errors import NoDataError, SettingsError
 from recommender.mining.context import Context
-from recommender.mining.extents import Holders
+from recommender.mining.extents import Extents
 from recommender.mining.rules import DEFAULT_LIMIT, mine_basis
 from recommender.numeric.arrays import Flags, Floats
 from recommender.numeric.work import Work
@@ -52,9 +52,9 @@ def cross_validate(
         is_share = isinstance(min_support, Fraction)
         support = ceil(min_support * (training.advertiser_count if is_share else 1))
         basis = mine_basis(training, support, min_confidence, limit=limit, work=work)
-        holders = Holders(test)
-        buyers = holders.count(basis.generators)[basis.generator[basis.is_reduced]]
-        hits = holders.count(basis.closed)[basis.target[basis.is_reduced]]
+        derivation = Extents(test)
+        buyers = derivation.count(basis.generators)[basis.generator[basis.is_reduced]]
+        hits = derivation.count(basis.closed)[basis.target[basis.is_reduced]]
         seen = hits[buyers > 0] / buyers[buyers > 0]
         confident = seen[seen >= 0.5]
         return Fold(support, len(buyers), len(seen), _mean(seen), len(confident), _mean(confident))

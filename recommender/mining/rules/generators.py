@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from recommender.mining.concepts.closures import sorted_rows
-from recommender.mining.rules.iceberg import Floor, Iceberg
+from recommender.mining.rules.iceberg import Iceberg, Threshold
 from recommender.numeric.arrays import Ints, Ragged, Sparse
 from recommender.numeric.work import Work
 
@@ -28,8 +28,8 @@ class _Level:
         return _Level(self.ranks[rows], self.faces[rows], self.closure[rows])
 
 
-def find_generators(iceberg: Iceberg, floor: Floor, work: Work) -> tuple[Ragged, Ints]:
-    """The generators, smaller ones first, and their closures. Raises the floor to fit them."""
+def find_generators(iceberg: Iceberg, threshold: Threshold, work: Work) -> tuple[Ragged, Ints]:
+    """The generators, smaller ones first, and their closures. Raises the threshold to fit them."""
     holding = iceberg.as_context.buyers
     terms = np.flatnonzero(holding.sizes)
     closure = holding.values[holding.offsets[terms]]
@@ -42,14 +42,14 @@ def find_generators(iceberg: Iceberg, floor: Floor, work: Work) -> tuple[Ragged,
     levels = [_Level(nothing, nothing, np.zeros(len(nothing), np.int32))]
     levels.append(_Level(ranks, np.zeros_like(ranks), closure))
     for level in levels:
-        floor.count(iceberg.support[level.closure], cells=level.ranks.shape[1])
+        threshold.count(iceberg.support[level.closure], cells=level.ranks.shape[1])
     closed = iceberg.terms.to_matrix(len(holding), np.bool_)[:, terms]
     closed.sort_indices()
     while len(levels[-1].closure):
-        levels.append(_Extension(levels[-1], iceberg, closed, terms, floor).next_level(work))
+        levels.append(_Extension(levels[-1], iceberg, closed, terms, threshold).next_level(work))
 
     levels = [
-        level.take(np.flatnonzero(iceberg.support[level.closure] >= floor.support))
+        level.take(np.flatnonzero(iceberg.support[level.closure] >= threshold.support))
         for level in levels
     ]
     sizes = np.repeat(np.arange(len(levels)), [len(level.closure) for level in levels])
@@ -61,10 +61,10 @@ class _Extension:
     """The step from one level to the next. `closed` is the matrix of closed sets × ranks."""
 
     def __init__(
-        self, level: _Level, iceberg: Iceberg, closed: Sparse, terms: Ints, floor: Floor
+        self, level: _Level, iceberg: Iceberg, closed: Sparse, terms: Ints, threshold: Threshold
     ) -> None:
         self._level, self._iceberg, self._closed = level, iceberg, closed
-        self._terms, self._floor = terms, floor
+        self._terms, self._threshold = terms, threshold
         self._support = iceberg.support[level.closure]
         self._parent, self._last = level.faces[:, -1], level.ranks[:, -1]
         self._keys = self._key(self._parent, self._last)
@@ -74,7 +74,7 @@ class _Extension:
     def next_level(self, work: Work) -> _Level:
         nothing = np.zeros((0, self._size + 1), np.int32)
         parts = [_Level(nothing, nothing, np.zeros(0, np.int32))]
-        for part in self._floor.waves(
+        for part in self._threshold.waves(
             "Finding generators",
             self._extend,
             np.arange(len(self._support)),
@@ -84,8 +84,8 @@ class _Extension:
             work,
         ):
             support = self._iceberg.support[part.closure]
-            self._floor.count(support, cells=self._size + 1)
-            parts.append(part.take(np.flatnonzero(support >= self._floor.support)))
+            self._threshold.count(support, cells=self._size + 1)
+            parts.append(part.take(np.flatnonzero(support >= self._threshold.support)))
         names = [field.name for field in fields(_Level)]
         return _Level(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
@@ -122,7 +122,7 @@ class _Extension:
         return generators[later], ranks.values[later]
 
     def _extend(self, rows: Ints) -> _Level:
-        level, min_support = self._level, self._floor.support
+        level, min_support = self._level, self._threshold.support
         generators, ranks = self._candidates(rows)
         faces: list[Ints] = []
         for place in range(self._size):

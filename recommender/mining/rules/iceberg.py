@@ -1,4 +1,4 @@
-"""The frequent closed sets in order of support, and a support floor that rises to fit a budget."""
+"""The frequent closed sets in order of support, and a threshold that rises to fit a budget."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -6,22 +6,22 @@ import numpy as np
 
 from recommender.mining.concepts.closures import Allowance, ClosedSets, lowest_level
 from recommender.mining.context import Context
-from recommender.mining.extents import Holders
+from recommender.mining.extents import Extents
 from recommender.numeric.arrays import Ints, Ragged
 from recommender.numeric.work import Work, ranges
 
 _SHARDS_PER_WAVE = 8
 
 
-class FloorError(Exception):
-    """A floor that may not rise would have to."""
+class ThresholdError(Exception):
+    """A threshold that may not rise would have to."""
 
 
-class Floor:
+class Threshold:
     """The lowest support at which all that was counted so far fits.
 
     What is frequent at one support is a part of what is frequent at a lower one, so whatever was
-    found before the floor rose stays right, and only has to be filtered.
+    found before the threshold rose stays right, and only has to be filtered.
     """
 
     def __init__(
@@ -37,7 +37,7 @@ class Floor:
         np.add.at(self._histogram[:, 1], support, cells)
         lowest = lowest_level(self._histogram, self._most)
         if lowest > self.support and not self._may_rise:
-            raise FloorError
+            raise ThresholdError
         self.support = max(self.support, lowest)
 
     def start_again(self) -> None:
@@ -57,7 +57,7 @@ class Floor:
         """`shard(some items)` in order, a few shards at a time. Items of no cost are skipped.
 
         An item yields nothing as frequent as its own `support`. The caller counts each result, so
-        later waves leave out the items that the floor has reached.
+        later waves leave out the items that the threshold has reached.
         """
         left = np.flatnonzero(costs)
         while len(left := left[support[left] > self.support]):
@@ -79,7 +79,7 @@ class Iceberg:
     def __init__(self, sets: ClosedSets, term_count: int) -> None:
         self.terms, self.support = sets.terms, sets.support
         self.as_context = Context.from_baskets(self.terms, term_count)
-        self._holders = Holders(self.as_context)
+        self._extents = Extents(self.as_context)
 
     @classmethod
     def from_parts(cls, parts: Sequence[ClosedSets], term_count: int) -> Iceberg:
@@ -105,14 +105,14 @@ class Iceberg:
     def closures(self, sets: Ragged, most_support: Ints, min_support: int) -> Ints:
         """The closure of each set, whose support has this bound, or -1 if it is too rare."""
         end = np.full(len(sets), self.count_from(min_support))
-        return self._holders.first(sets, (self.count_from(most_support + 1), end))
+        return self._extents.first(sets, (self.count_from(most_support + 1), end))
 
     def count_above(self, closed: Ints, min_support: Ints) -> Ints:
-        return self._holders.count(self.terms.take(closed), self._between(closed, min_support))
+        return self._extents.count(self.terms.take(closed), self._between(closed, min_support))
 
     def above(self, closed: Ints, min_support: Ints, most: Ints) -> Ragged:
         """For each of some closed sets, its strict supersets with at least its `min_support`."""
-        return self._holders.rows(self.terms.take(closed), most, self._between(closed, min_support))
+        return self._extents.rows(self.terms.take(closed), most, self._between(closed, min_support))
 
     def _between(self, closed: Ints, min_support: Ints) -> tuple[Ints, Ints]:
         return self.count_from(self.support[closed]), self.count_from(min_support)

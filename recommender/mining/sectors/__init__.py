@@ -7,7 +7,7 @@ import numpy as np
 
 from recommender.mining.concepts import Concepts
 from recommender.mining.context import Context
-from recommender.mining.extents import Holders
+from recommender.mining.extents import Extents
 from recommender.mining.market import Market
 from recommender.mining.sectors.names import name_sectors
 from recommender.mining.sectors.seeds import seed_concepts
@@ -134,9 +134,9 @@ def _described(market: Market, members: Ragged, terms: Ragged, work: Work) -> Se
     rows = np.column_stack([terms.rows, len(members) + terms.values])
     pairs = Ragged.from_sizes(np.full(len(rows), 2), rows.ravel())
     lists = Ragged.concatenate([members, market.context.buyers])
-    holders = Holders(Context.from_buyers(lists, market.context.advertiser_count))
+    derivation = Extents(Context.from_buyers(lists, market.context.advertiser_count))
     counts = terms.to_matrix(len(market.terms))
-    counts.data[:] = holders.count_in_shards(pairs, "Measuring sectors", work)
+    counts.data[:] = derivation.count_in_shards(pairs, "Measuring sectors", work)
     counts.eliminate_zeros()
     purchases = counts.sum(axis=1)
     order = np.argsort(-purchases, kind="stable")

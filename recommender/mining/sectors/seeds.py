@@ -3,7 +3,7 @@
 import numpy as np
 
 from recommender.mining.context import Context
-from recommender.mining.extents import Holders
+from recommender.mining.extents import Extents
 from recommender.mining.sets import fingerprints, from_pairs
 from recommender.numeric.arrays import Ints, Ragged, Words
 from recommender.numeric.kernel import kernel
@@ -24,7 +24,7 @@ def seed_concepts(context: Context, work: Work) -> tuple[Ragged, Ints]:
     The terms are those of the seeds that led to the concept. They generate it, and unlike whole
     intents they take space in step with the number of terms.
     """
-    baskets, buyers, holders = context.baskets, context.buyers, Holders(context)
+    baskets, buyers, derivation = context.baskets, context.buyers, Extents(context)
     window = min(max(_NARROWEST_WINDOW, _STEPS // (2 * len(baskets.values))), _WIDEST_WINDOW)
     shards = ranges(np.minimum(buyers.sizes, _SAMPLE) + 1, _BUYERS_PER_SHARD)
 
@@ -35,7 +35,7 @@ def seed_concepts(context: Context, work: Work) -> tuple[Ragged, Ints]:
         _grow(*lists, buyers.sizes, seeds, window, chosen)
         chosen = chosen[chosen[:, 1] >= 0]
         generators = Ragged.from_sizes((chosen >= 0).sum(axis=1), chosen[chosen >= 0])
-        extents = holders.rows(generators)
+        extents = derivation.rows(generators)
         return generators, extents.sizes, fingerprints(extents)
 
     parts, sizes, prints = zip(*work.map("Seeding sectors", grow, len(shards)), strict=True)
@@ -59,11 +59,11 @@ def _grow(
     """Fill row `i` of `chosen` with `seeds[i]` and its companions, greedily.
 
     Each step adds the term nearest by cosine to the remaining buyers, and keeps those who have
-    it. The row ends where the area, less its first row and column, is largest. `holders[term]` is
+    it. The row ends where the area, less its first row and column, is largest. `bits[term]` is
     a bit for each sampled buyer of the seed who has the term, and is zero again after each seed.
     """
-    holders = np.zeros(len(buyer_offsets) - 1, np.int64)
-    candidates = np.empty(len(holders) + 1, np.uint32)
+    bits = np.zeros(len(buyer_offsets) - 1, np.int64)
+    candidates = np.empty(len(bits) + 1, np.uint32)
     for index in range(len(seeds)):
         seed = seeds[index]
         start, size = buyer_offsets[seed], sizes[seed]
@@ -76,31 +76,31 @@ def _grow(
                 first, end = max(first, middle - window), min(end, middle + window)
             for cell in range(first, end):
                 term = candidates[np.uint64(count)] = np.uint32(terms[np.uint64(cell)])
-                count += holders[term] == 0
-                holders[term] |= 1 << bit
+                count += bits[term] == 0
+                bits[term] |= 1 << bit
 
-        extent, best_area, best_length = holders[seed], 0, 1
-        chosen[index, 0], holders[seed] = seed, 0
+        extent, best_area, best_length = bits[seed], 0, 1
+        chosen[index, 0], bits[seed] = seed, 0
         for length in range(1, 1 + _COMPANIONS):
             nearest, best_square, best_size, kept = -1, 0, 1, 0
             for position in range(count):
                 term = candidates[np.uint64(kept)] = candidates[position]
-                is_shared = count_ones(holders[term] & extent) > 1
-                holders[term] *= is_shared
+                is_shared = count_ones(bits[term] & extent) > 1
+                bits[term] *= is_shared
                 kept += is_shared
             count = kept
             for position in range(count):
                 term = candidates[position]
-                common = count_ones(holders[term] & extent)
+                common = count_ones(bits[term] & extent)
                 if common * common * best_size > best_square * sizes[term]:
                     nearest, best_square, best_size = term, common * common, sizes[term]
             if nearest < 0:
                 break
-            extent &= holders[nearest]
-            chosen[index, length], holders[nearest] = nearest, 0
+            extent &= bits[nearest]
+            chosen[index, length], bits[nearest] = nearest, 0
             if (count_ones(extent) - 1) * length >= best_area:
                 best_area, best_length = (count_ones(extent) - 1) * length, length + 1
         for position in range(best_length, 1 + _COMPANIONS):
             chosen[index, position] = -1
         for position in range(count):
-            holders[candidates[position]] = 0
+            bits[candidates[position]] = 0

@@ -92,7 +92,7 @@ class Learned:
         ties[near.rows[near.values == term]] += 2
         ties[stems.rows[np.isin(stems.values, self.links.stems[term])]] |= 1
         ties[kin.rows[np.isin(kin.values, self.links.families[term])]] |= 1
-        ties |= np.isin(basket, self.links.staples.terms) & (term in self.links.staples.terms)
+        ties |= np.isin(basket, self.links.ease.terms) & (term in self.links.ease.terms)
         closest = np.argsort(-ties, kind="stable")[:_MOST_SUSPECTS]
         return basket[closest[ties[closest] > 0]]
 

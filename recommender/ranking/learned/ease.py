@@ -11,19 +11,19 @@ import numpy as np
 from recommender.mining.context import Context
 from recommender.numeric.arrays import Floats, Ints, Ragged
 
-STAPLES = 192
+MOST_TERMS = 192
 RIDGES = (2, 100)
 
 
 @dataclass(frozen=True)
-class Staples:
+class Ease:
     terms: Ints  # most bought first
     place_of_term: Ints  # in `terms`; every other term has the one place after them
     weights: Floats  # [owned, candidate, ridge], by place; zero at that last place
 
     @classmethod
-    def fit(cls, context: Context) -> Staples:
-        terms = np.argsort(-context.buyers.sizes, kind="stable")[:STAPLES]
+    def fit(cls, context: Context) -> Ease:
+        terms = np.argsort(-context.buyers.sizes, kind="stable")[:MOST_TERMS]
         place_of_term = np.full(context.term_count, len(terms), np.int16)
         place_of_term[terms] = np.arange(len(terms))
         buyers = context.buyers.take(terms).to_matrix(context.advertiser_count)

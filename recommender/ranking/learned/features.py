@@ -97,7 +97,7 @@ def describe(
     known = _Known._make(
         [array for part in lists for array in (part.offsets, part.values)]
         + [getattr(links, name) for name in _Known._fields[2 * len(lists) : -1]]
-        + [links.staples.terms[:_POPULAR]]
+        + [links.ease.terms[:_POPULAR]]
     )
     sizes = np.zeros(len(baskets), np.int64)
     terms = np.empty(len(baskets) * limit, np.int32)
@@ -123,7 +123,7 @@ def describe(
     )
     used = sizes.sum()
     candidates = Ragged.from_sizes(sizes, terms[:used])
-    rows[:used, EASE : EASE + 2] = links.staples.scores(baskets, candidates)
+    rows[:used, EASE : EASE + 2] = links.ease.scores(baskets, candidates)
     return candidates, rows[:used]
 
 

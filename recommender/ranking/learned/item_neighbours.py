@@ -9,7 +9,7 @@ from recommender.mining.context import Context
 from recommender.numeric.arrays import Floats, Ints, Ragged, Sparse
 from recommender.numeric.work import Work
 from recommender.ranking.fitting import recipe_for
-from recommender.ranking.learned.ease import Staples
+from recommender.ranking.learned.ease import Ease
 from recommender.ranking.sparse_ease import (
     NEIGHBOURS,
     Likeness,
@@ -42,7 +42,7 @@ class Neighbours:
     leads: Ragged  # the terms that each term suggests
     lead_strengths: Floats
     supports: Floats
-    staples: Staples
+    ease: Ease
     stems: Ragged  # of each term
     stem_sizes: Ints
     stem_supports: Floats  # purchases of all the terms with each stem
@@ -101,7 +101,7 @@ def link_terms(
         leads=leads,
         lead_strengths=lead_strengths,
         supports=supports,
-        staples=Staples.fit(context),
+        ease=Ease.fit(context),
         stems=stems,
         stem_sizes=by_stem.sizes,
         stem_supports=np.bincount(by_stem.rows, stem_purchases, len(by_stem)).astype(np.float32),
