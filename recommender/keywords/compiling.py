@@ -15,7 +15,7 @@ import numpy as np
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
-from recommender.mining.extents import Holders
+from recommender.mining.extents import Extents
 from recommender.mining.market import Market
 from recommender.mining.rules import mine_basis
 from recommender.mining.sectors import find_sectors
@@ -55,12 +55,9 @@ def compiling_ahead(work: Work) -> Iterator[None]:
         if listener.helper:
             work.progress("Compiling the ranking", 0, 0)
             # The lock keeps other stages from compiling the same kernels. Rather than wait idly,
-            # compile the rest of the mining, on a market so small that it takes no other thread.
+            # compile the rest of the mining. A shard starts no thread that could need the lock.
             with global_compiler_lock:
-                market = _small_market()
-                find_sectors(market, None, work)
-                basis = mine_basis(market.context, work=work)
-                basis.consequents(np.arange(len(basis)))
+                work.map("Compiling the ranking", lambda _: _rehearse_mining(work), 1)
                 listener.helper.wait()
     finally:
         if listener.helper:
@@ -73,14 +70,21 @@ def _small_market() -> Market:
     return Market.build(small.context, small.terms)
 
 
-def _rehearse() -> None:
+def _rehearse_mining(work: Work) -> None:
+    market = _small_market()
+    find_sectors(market, None, work)
+    basis = mine_basis(market.context, work=work)
+    basis.consequents(np.arange(len(basis)))
+
+
+def _rehearse_ranking() -> None:
     """Rank a synthetic market with made-up vectors. What the search needs next comes first."""
     market, random = _small_market(), np.random.default_rng(0)
-    Holders(market.context).count(market.context.baskets)
+    Extents(market.context).count(market.context.baskets)
     vocabulary = Vocabulary.of(market, embed=lambda texts: random.random((len(texts), 8), "f"))
     fit_ranker(market, None, vocabulary=vocabulary, work=Work(1)).rank(market.context.baskets, 1)
 
 
 if __name__ == "__main__":
     gc.disable()
-    _rehearse()
+    _rehearse_ranking()

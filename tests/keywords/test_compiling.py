@@ -29,7 +29,8 @@ def test_a_second_process_rehearses_only_when_the_search_is_compiled(monkeypatch
         compile_a_search_kernel()
     assert not started
 
-    monkeypatch.setenv("RECOMMENDER_DATABASE_URL", "sqlite:///mine.db")
+    # Another thread would wait for ever for the compiler's lock, which this one holds meanwhile.
+    monkeypatch.delattr(Work, "_on_threads")
     with compiling_ahead(Work(2, lambda step, done, total: steps.append(step))):
         compile_a_search_kernel()
         compile_a_search_kernel()
