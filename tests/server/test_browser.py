@@ -155,3 +155,14 @@ def test_a_client_signs_in_to_its_own_list(page, agency):
     expect(row(page, "spray deck")).to_be_visible()
     assert page.get_by_role("button").all_text_contents() == ["Sign out"]
     assert page.evaluate("document.cookie") == ""
+
+
+def test_a_place_that_is_focused_before_the_script_arrives_offers_its_choices(page):
+    held = []
+    page.route("**/review.js", lambda route: held.append(route))
+    with page.expect_request("**/review.js"):
+        page.goto(f"/review?{urlencode({'advertiser': OWN})}", wait_until="commit")
+    place = page.locator("#rows [name=place]").first
+    place.focus()
+    held[0].continue_()
+    expect(place).to_contain_text("Another ad group")

@@ -202,6 +202,7 @@ if (table) {
       select([...new Set([...selected(), ...rows.slice(Math.min(...ends), Math.max(...ends) + 1)])]);
     }
   });
+  fill(document.activeElement); // It may have been reached before this script arrived.
   bulk.addEventListener("click", ({ target }) => target.matches("button") && decide(target.value));
   one("#toast button").addEventListener("click", undo);
   addEventListener("keydown", onKey);
