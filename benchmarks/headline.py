@@ -43,6 +43,9 @@ class Installation:
         self.profiles = {}
         folder.mkdir()
         self.start_afresh()
+        runs = self._run("-c", "import recommender.settings as s; print(s.Settings().runs)")
+        can_reuse = "reuse" in runs
+        self.afresh = {"RECOMMENDER_RUNS__REUSE": "false"} if can_reuse else {}
 
     def start_afresh(self):
         self.database = self.folder / f"{secrets.token_hex(4)}.db"
@@ -178,6 +181,9 @@ class Rows:
         yield f"{name}: load, and first recompute", f"{load:.1f} s, and {run:.1f} s"
         disk = (subject.megabytes() - before) / millions
         yield "Disk for that run, for each million", f"{disk:.0f} MB"
+        again = subject.command("recompute", **subject.afresh)
+        subject.keep_profile(f"{name}, again")
+        yield "The same again, with terms embedded and nothing reused", f"{again:.1f} s"
 
     def events(self, subject):
         subject.publish("events", self._file("events", 20_000))
