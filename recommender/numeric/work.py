@@ -46,10 +46,6 @@ class Work:
         if self.stop[0]:
             raise CancelledError("The work was cancelled.")
 
-    def begin[Result](self, step: str, task: Callable[[], Result]) -> Callable[[], Result]:
-        result = task()
-        return lambda: result
-
     def map[Result](self, step: str, shard: Callable[[int], Result], count: int) -> list[Result]:
         """`[shard(0), ..., shard(count - 1)]`."""
         nested = self.inside_shard

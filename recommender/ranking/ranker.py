@@ -1,6 +1,7 @@
 """Fitting a ranker to a market, and ranking unbought terms for baskets."""
 
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -233,7 +234,9 @@ def fit_ranker(
     """
     inputs, work = Inputs.of(market, method, sources, vocabulary, accounts), work or Work()
     evidence = learned = None
-    if nearest := steps.compare_terms(inputs, work):
-        evidence = steps.weigh_terms(inputs, nearest, work)
-        learned = steps.learn(inputs, nearest, work)
-    return Ranker.of(inputs, basis, evidence, steps.guard_terms(inputs, allowed), learned, work)
+    with ThreadPoolExecutor(1) as pool:  # the guards are mostly Python, and the rest kernels
+        guards = pool.submit(steps.guard_terms, inputs, allowed)
+        if nearest := steps.compare_terms(inputs, work):
+            evidence = steps.weigh_terms(inputs, nearest, work)
+            learned = steps.learn(inputs, nearest, work)
+    return Ranker.of(inputs, basis, evidence, guards.result(), learned, work)

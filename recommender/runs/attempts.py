@@ -95,7 +95,7 @@ class Performer:
 
     def _beat(self) -> None:
         try:
-            with self.database.write() as transaction:
+            with self.database.write(sync=False) as transaction:
                 transaction.dialect.mark(transaction.connection, self.key)
                 is_current = self.renew(transaction, self._position)
         except DatabaseError as error:
@@ -107,8 +107,8 @@ class Performer:
         return runs.update(transaction, self.attempt, **cells, **columns(dict(self.outcomes)))
 
     @contextmanager
-    def transaction(self) -> Iterator[Transaction]:
-        with self.database.write() as transaction:
+    def transaction(self, *, sync: bool = False) -> Iterator[Transaction]:
+        with self.database.write(sync=sync) as transaction:
             transaction.dialect.mark(transaction.connection, self.key)
             runs.hold(transaction, self.attempt)
             yield transaction
@@ -263,7 +263,7 @@ class Performer:
     def publish(self) -> None:
         attempt = self.attempt
         self.begin(PUBLISHING)
-        with self.transaction() as transaction:
+        with self.transaction(sync=True) as transaction:
             is_stale = runs.publish(transaction, attempt)
             if self.pipeline.catch_up:
                 self.pipeline.catch_up(transaction, is_stale)

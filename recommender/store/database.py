@@ -313,19 +313,24 @@ class Database(Queries):
         return self.records(record, source, **values)
 
     @contextmanager
-    def _transaction(self, *, write: bool, keep: bool) -> Iterator[Transaction]:
+    def _transaction(self, *, write: bool, keep: bool, sync: bool = True) -> Iterator[Transaction]:
         with clear_errors(self.dialect), self._own.transactions.connect() as connection:
-            self.dialect.begin(connection, write=write)
+            self.dialect.begin(connection, write=write, sync=sync)
             yield Transaction(connection, self.dialect)
             if keep:
                 connection.commit()
 
     @contextmanager
-    def write(self, *, keep: bool = True, check: bool = True) -> Iterator[Transaction]:
-        """All or nothing. Without `keep`, nothing: a dry run."""
+    def write(
+        self, *, keep: bool = True, check: bool = True, sync: bool = True
+    ) -> Iterator[Transaction]:
+        """All or nothing. Without `keep`, nothing: a dry run.
+
+        Without `sync` it may be lost in a power cut, unless a later one with `sync` has committed.
+        """
         if check:
             self.check()
-        with self._own.writer, self._transaction(write=True, keep=keep) as transaction:
+        with self._own.writer, self._transaction(write=True, keep=keep, sync=sync) as transaction:
             yield transaction
 
     @contextmanager

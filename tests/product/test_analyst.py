@@ -60,7 +60,7 @@ def test_a_dismissal_made_during_a_run_holds_in_its_results(client, monkeypatch)
     def dismissing_first(transaction, *arguments):
         transaction.connection.rollback()
         client.dismiss("mine", "t01")
-        transaction.dialect.begin(transaction.connection, write=True)
+        transaction.dialect.begin(transaction.connection, write=True, sync=True)
         return real(transaction, *arguments)
 
     monkeypatch.setattr(runs, "publish", dismissing_first)

@@ -1,6 +1,6 @@
 """The learned ranking: a network weighs the evidence that purchases, wording and rules give."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -24,6 +24,7 @@ FEWEST_ADVERTISERS = 10
 FEWEST_PURCHASES = 100
 _FEWEST_FINDS = 20
 
+_ROWS_PER_SHARD = 5_000
 _DECAY, _NETWORKS = 0.05, 2
 # The regression alone errs in other ways than the network, so a little of it is mixed in.
 _REGRESSION_SHARE = 0.2
@@ -131,7 +132,10 @@ def _trained(examples: Examples, work: Work) -> tuple[Scaling, Network, dict[str
     if len(teachers) < _FEWEST_FINDS:
         return None
     scaling = Scaling.fit(examples.rows[:: len(examples.rows) // 50_000 + 1])
-    examples = replace(examples, rows=scaling.apply(examples.rows))
+    parts = np.array_split(examples.rows, len(examples.rows) // _ROWS_PER_SHARD + 1)
+    work.map(
+        "Scaling features", lambda at: np.copyto(parts[at], scaling.apply(parts[at])), len(parts)
+    )
     networks = work.map(
         "Training the ranking",
         lambda seed: train(examples, teachers, _DECAY, seed, work),

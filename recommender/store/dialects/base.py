@@ -28,7 +28,7 @@ class Dialect(ABC):
     def engine(self, *, autocommit: bool) -> Engine: ...
 
     @abstractmethod
-    def begin(self, connection: Connection, *, write: bool) -> None:
+    def begin(self, connection: Connection, *, write: bool, sync: bool) -> None:
         """Start a writing transaction, or one that reads a single snapshot."""
 
     @abstractmethod

@@ -78,7 +78,8 @@ class PostgreSQL(Dialect):
             event.listen(engine, "before_cursor_execute", with_settings, retval=True)
         return engine
 
-    def begin(self, connection: Connection, *, write: bool) -> None:
+    def begin(self, connection: Connection, *, write: bool, sync: bool) -> None:
+        # Always synchronous: a worker outlives the server's crash, and would not miss a lost shard.
         level = "READ COMMITTED" if write else "REPEATABLE READ"
         sql = f"SET TRANSACTION ISOLATION LEVEL {level};"
         if connection.info["is_pooled"]:

@@ -60,7 +60,8 @@ class SQLite(Dialect):
 
         return engine
 
-    def begin(self, connection: Connection, *, write: bool) -> None:
+    def begin(self, connection: Connection, *, write: bool, sync: bool) -> None:
+        connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
         connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
 
     def has_schema(self, engine: Engine) -> bool:
