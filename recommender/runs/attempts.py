@@ -170,8 +170,8 @@ class Performer:
         return key_of(stage.name, self._asked, map(self._keys.get, stage.needs))
 
     def perform_all(self) -> None:
-        """Two stages at a time, as each has parts that only one thread can do."""
-        lanes = min(2, chosen(self.settings.runs.threads) or available_cores())
+        """A few stages at a time, as each has parts for one thread, and waits for the database."""
+        lanes = 3 if (chosen(self.settings.runs.threads) or available_cores()) > 1 else 1
         running: dict[Future[None], Stage] = {}
         with ThreadPoolExecutor(lanes) as pool:
             try:

@@ -66,7 +66,7 @@ def clear(transaction: Transaction, run_id: int, tables: list[str]) -> None:
 def prune(database: Database, kind: str, keep: int) -> None:
     """Keep the published run whole, the lists of the one before, and `keep` rows of history."""
     skip_locked, tables = database.dialect.for_update_skip_locked, RESULT_TABLES[kind]
-    with database.write() as transaction:
+    with database.write(sync=False) as transaction:
         # One statement, so that a run being published now is seen as running or as published.
         finished = transaction.rows(
             f"""SELECT id, id = (SELECT published_run_id FROM kind WHERE name = :kind),

@@ -56,6 +56,7 @@ class SQLite(Dialect):
         def set_up(driver: Any, _record: Any) -> None:
             if not autocommit:
                 driver.execute("PRAGMA cache_size = -64000")
+                driver.execute("PRAGMA wal_autocheckpoint = 3500")  # pages, within the next limit
                 driver.execute("PRAGMA journal_size_limit = 64000000")
 
         return engine
