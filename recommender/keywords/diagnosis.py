@@ -9,6 +9,7 @@ from recommender.keywords.serving import PublishedModel, lists_of
 from recommender.ranking.listing import Request
 from recommender.ranking.ranker import Ranker
 from recommender.ranking.rules.matching import best_one_term_rules
+from recommender.ranking.selection import TERMS_TO_SHOW_RANGE
 from recommender.ranking.steps import PAPER
 from recommender.records.keywords import Driver, Recommendation
 from recommender.runs.numerics import compile_notice
@@ -86,5 +87,15 @@ class Diagnosis:
         return None
 
     def _far(self) -> str:
+        known, term, basket = self._ranker.terms, self._term, self._request.known.values
+        stems = self._ranker.vocabulary.wording.of_term
+        new = np.setdiff1d(stems[term], stems.take(basket).values)
+        is_theirs = known.buyers[term] == 1 and not (known.is_idea[term] or self._is_own)
+        is_theirs &= len(basket) >= TERMS_TO_SHOW_RANGE
+        if is_theirs and known.vector_of_term[term] and known.stem_weights[new].any():
+            return (
+                "it may be a speciality of its one buyer, as it has a word that this advertiser "
+                "never uses. Load it as an idea if it suits"
+            )
         way = "meaning" if self._ranker.vocabulary.vectors else "wording"
         return f"none of its terms is among the closest to it in {way}, or close enough"

@@ -30,6 +30,8 @@ _VARIANT_FACTOR = 0.5
 # One other advertiser is evidence only if it buys this share of the owned terms near a term.
 _LEAST_OVERLAP, _NEAR_TERMS = 0.25, 32
 _FEW_BUYERS = 3
+# So many terms show what an advertiser offers. A new word in one other's term is then that one's.
+TERMS_TO_SHOW_RANGE = 20
 _SCORE_BITS = 19
 MOST_TIERS = (1 << 63 - _SCORE_BITS - TERM_BITS) - 1
 
@@ -193,8 +195,10 @@ def _select(
                     new_words += stem_stamps[stem] != stamp and terms.stem_weights[stem] > 0
                 needed = min(_CLOSENESS_WITH_NEW_WORD, _CLOSENESS_PER_OWNED * (len(owned) + 3))
                 is_strict = new_words > 0 and terms.vector_of_term[term] > 0 and not is_own
+                is_theirs = terms.buyers[term] == 1 and not terms.is_idea[term]
+                is_theirs &= len(owned) >= TERMS_TO_SHOW_RANGE
                 if facts[slot, CLOSEST] >= 0 and (
-                    (is_strict and facts[slot, _CLOSENESS] < needed)
+                    (is_strict and (is_theirs or facts[slot, _CLOSENESS] < needed))
                     or not _is_in_trade(terms, trades, row, term, new_words)
                 ):
                     facts[slot, CLOSEST] = -1

@@ -130,6 +130,19 @@ def test_explain_names_the_cap_and_the_variant(client, monkeypatch):
     assert client.explain("you", "tarp red").verdict == "variant"
 
 
+def test_another_clients_speciality_is_listed_only_as_an_idea(client):
+    kinds, ways = ("anxiety", "depression", "ocd", "grief", "stress"), ("therapy", "therapist")
+    own = [f"{how}{kind} {way}" for how in ("", "online ") for kind in kinds for way in ways]
+    theirs = ["social anxiety therapy", "grief and anxiety therapy", "couples therapy"]
+    client.load_purchases(rows({"me": own, "other": [*theirs, "family therapy", "child therapy"]}))
+    client.recompute()
+    assert terms(client.recommend("me")) == ["grief and anxiety therapy"]
+    assert "speciality" in client.explain("me", theirs[0]).message
+    client.load_ideas([(theirs[0],)], advertiser="me")
+    client.recompute()
+    assert theirs[0] in terms(client.recommend("me"))
+
+
 def test_the_agency_gets_nothing_from_another_trade_or_city(client):
     keywords = pl.read_csv(shared("agency/keywords.csv"))
     # The two largest accounts would only lengthen the test.
