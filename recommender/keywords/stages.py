@@ -5,7 +5,7 @@ from recommender.keywords.snapshot import KeywordSnapshot, read_snapshot
 from recommender.runs.job import Job
 from recommender.runs.stages import Pipeline, Source
 from recommender.store.database import Transaction
-from recommender.store.keywords import blocks
+from recommender.store.keywords import blocks, search_terms
 
 
 def _purchases(job: Job, transaction: Transaction) -> KeywordSnapshot | None:
@@ -19,6 +19,12 @@ def _purchases(job: Job, transaction: Transaction) -> KeywordSnapshot | None:
     return snapshot if snapshot.size else None
 
 
+def _catch_up(transaction: Transaction, is_stale: bool) -> None:
+    blocks.catch_up(transaction, is_stale)
+    if is_stale:
+        search_terms.forget_orphans(transaction)
+
+
 PIPELINE = Pipeline(
     [
         Source(_purchases, gives="snapshot"),
@@ -27,5 +33,5 @@ PIPELINE = Pipeline(
         *ranking_stages.STAGES,
         *mining_stages.AFTER_RANKING,
     ],
-    catch_up=blocks.catch_up,
+    catch_up=_catch_up,
 )

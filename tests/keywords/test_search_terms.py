@@ -15,6 +15,7 @@ from recommender import Client
 from recommender.errors import InputError, NoDataError
 from recommender.keywords import mining_stages, search_stages
 from recommender.ranking import model_format
+from recommender.runs.attempts import Performer
 from tests.product.markets import rows, terms
 from tests.shared import shared
 
@@ -310,6 +311,20 @@ def test_the_real_accounts():
         top = [states[one.term] for one in client.recommend("solar", 10)]
         assert [(one.conversions > 0, one.state) for one in top] == [(True, "none")] * 10
         assert client.evaluate_waste(splits=4).rows[-1].ratio < 0.9
+
+
+def test_search_terms_that_are_removed_during_a_run_are_not_published(client, sql, monkeypatch):
+    def read_and_remove(performer):
+        read(performer)
+        client.remove_search_terms("a")
+
+    client.load_search_terms(KAYAKS, advertiser="a")
+    read = Performer.read
+    monkeypatch.setattr(Performer, "read", read_and_remove)
+    [run] = client.recompute("keywords").runs
+    assert run.counts["converting search terms"]
+    for left in ("search_rate", "recommendation", "artifact WHERE name LIKE 'findings%'"):
+        assert sql(f"SELECT 1 FROM {left}") == []
 
 
 def test_only_the_account_that_has_changed_is_examined_again(client, monkeypatch):

@@ -32,7 +32,9 @@ _NEEDLESS_QUOTES = re.compile(r'(?m)^"\w[^"\n,;\t]*"$')
 _STRAY_QUOTE = re.compile(r'"(?<![^\t\n]")(?!(?:[^"\t\n]|"")*+"(?:[\t\n]|\Z))[^\t\n]*')
 
 
-def separated_sheet(name: str, label: str, blocks: Iterator[str]) -> Sheet:
+def separated_sheet(
+    name: str, label: str, blocks: Iterator[str], may_read_ahead: bool = True
+) -> Sheet:
     first = next(blocks)
     lines = list(islice(io.StringIO(first[:MEGABYTE]), 4 * PREVIEW_ROWS))
     present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
@@ -50,7 +52,8 @@ def separated_sheet(name: str, label: str, blocks: Iterator[str]) -> Sheet:
             below = (_NEEDLESS_QUOTES.sub(r'""\g<0>""', block) for block in below)
         if header.separator == "\t" and len(header.cells) > 1:
             below = (_strays_quoted(block, len(header.cells) - 1) for block in below)
-        return prefetched(_frames(name, below, header, keys), _BLOCKS_AHEAD)
+        frames = _frames(name, below, header, keys)
+        return prefetched(frames, _BLOCKS_AHEAD) if may_read_ahead else frames
 
     if not any(previews.values()):
         raise _too_long(name, 1)

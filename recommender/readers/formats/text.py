@@ -25,5 +25,7 @@ def text_sheet(name: str, label: str, file: io.BufferedReader, notes: list[str])
         raise InputError(f"{name}: this is one JSON document. Write one object a line instead.")
     if re.match(r"(?i)\s*(<!doctype|<html|<\?xml|%PDF-)", top):
         raise InputError(f"{name}: this is an HTML, XML or PDF file, not a table. {SAVE_AGAIN}")
-    is_json = re.match(r'(?:.*\n){0,2}\s*\{\s*".*":', top)
-    return (json_lines_sheet if is_json else separated_sheet)(name, label, chain([first], blocks))
+    if re.match(r'(?:.*\n){0,2}\s*\{\s*".*":', top):
+        return json_lines_sheet(name, label, chain([first], blocks))
+    # An error would have to wait for a pipe that has stalled.
+    return separated_sheet(name, label, chain([first], blocks), may_read_ahead=file.seekable())

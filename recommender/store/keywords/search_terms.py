@@ -9,6 +9,9 @@ from recommender.store.keywords.accounts import platforms
 from recommender.store.names import require_advertiser
 lazy from recommender.records.search_terms import NegativeSuggestion, SearchTerm
 
+_ITS = "WHERE advertiser_id = :id"
+_FINDINGS = "findings of"
+
 
 def conversions_of(queries: Queries, advertiser: str) -> float:
     """Refuses an advertiser that has no search terms."""
@@ -84,19 +87,15 @@ def note(queries: Queries, advertiser: str) -> str | None:
 
 def findings_name(advertiser_id: int) -> str:
     """Under which a run keeps what it found in an account, for the next run."""
-    return f"findings of {advertiser_id}"
+    return f"{_FINDINGS} {advertiser_id}"
 
 
 def forget(transaction: Transaction, advertiser_id: int) -> int:
     """Delete an advertiser's queries, except from the model. Returns how many rows went."""
-    its = "WHERE advertiser_id = :id"
-    removed = transaction.execute(f"DELETE FROM search_row {its}", id=advertiser_id)
+    removed = transaction.execute(f"DELETE FROM search_row {_ITS}", id=advertiser_id)
     if removed:
-        for table in ("search_rate", "negative_suggestion", "excluded_query"):
-            transaction.execute(f"DELETE FROM {table} {its}", id=advertiser_id)
+        transaction.execute(f"DELETE FROM excluded_query {_ITS}", id=advertiser_id)
         transaction.execute("DELETE FROM evaluation WHERE subject = 'waste'")  # it holds names
-        pattern = f"{findings_name(advertiser_id)} %"
-        transaction.execute("DELETE FROM artifact WHERE name LIKE :pattern", pattern=pattern)
         transaction.execute(
             """DELETE FROM term WHERE id IN (
                 SELECT id FROM term WHERE is_private AND name IN (
@@ -105,11 +104,28 @@ def forget(transaction: Transaction, advertiser_id: int) -> int:
                 ) EXCEPT SELECT term_id FROM own_idea EXCEPT SELECT term_id FROM keyword
             )"""
         )
-        transaction.execute(
-            f"""DELETE FROM recommendation {its} AND run_id IN (SELECT id FROM run) AND (
-                wording_id IN (SELECT wording_id FROM wording WHERE source = 'search_terms')
-                OR NOT EXISTS (SELECT 1 FROM term WHERE id = term_id)
-            )""",
-            id=advertiser_id,
-        )
+        _forget_results(transaction, advertiser_id)
+        forget_orphans(transaction)
     return removed
+
+
+def forget_orphans(transaction: Transaction) -> None:
+    """Delete what runs have found in the queries of advertisers that no longer have any."""
+    names = transaction.column(f"SELECT name FROM artifact WHERE name LIKE '{_FINDINGS} %'")
+    for advertiser_id in {int(name.removeprefix(_FINDINGS).split()[0]) for name in names}:
+        if not transaction.value(f"SELECT 1 FROM search_row {_ITS} LIMIT 1", id=advertiser_id):
+            _forget_results(transaction, advertiser_id)
+
+
+def _forget_results(transaction: Transaction, advertiser_id: int) -> None:
+    for table in ("search_rate", "negative_suggestion"):
+        transaction.execute(f"DELETE FROM {table} {_ITS}", id=advertiser_id)
+    pattern = f"{findings_name(advertiser_id)} %"
+    transaction.execute("DELETE FROM artifact WHERE name LIKE :pattern", pattern=pattern)
+    transaction.execute(
+        f"""DELETE FROM recommendation {_ITS} AND run_id IN (SELECT id FROM run) AND (
+            wording_id IN (SELECT wording_id FROM wording WHERE source = 'search_terms')
+            OR NOT EXISTS (SELECT 1 FROM term WHERE id = term_id)
+        )""",
+        id=advertiser_id,
+    )

@@ -68,5 +68,7 @@ def read(
 
 
 def _summed(events: pl.DataFrame) -> pl.DataFrame:
-    sums = pl.sum("events", *_METRICS, "revenue_squares")
-    return events.group_by("site_id", "campaign_id", "in_window").agg(sums)
+    # Narrowing fails aloud where a sum of 64 bits would wrap round.
+    counts = pl.col("impressions", "clicks").cast(pl.Int128).sum().cast(pl.Int64)
+    groups = events.group_by("site_id", "campaign_id", "in_window")
+    return groups.agg(counts, pl.sum("events", "revenue", "revenue_squares"))
