@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
+import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from recommender.clustering.graph import Visits, is_placeholder
 from recommender.errors import NoDataError
-from recommender.numeric.arrays import Flags, Ints, positions
+from recommender.numeric.arrays import Flags, Ints
 from recommender.settings.websites import WebsiteSettings
 from recommender.store import kinds, runs
 from recommender.store.database import Transaction, now
@@ -92,17 +93,16 @@ def read_snapshot(transaction: Transaction, wanted: WebsiteSettings) -> WebsiteS
     )
 
     visitors = frames.visitors.join(frames.visits, on="visitor_id", how="semi").sort("name")
-    visitor_ids = visitors["visitor_id"].to_numpy()
     visits = Visits(
-        visitor=positions(frames.visits["visitor_id"].to_numpy(), visitor_ids),
+        visitor=_positions(frames.visits["visitor_id"], visitors["visitor_id"]),
         session=_session_codes(frames.visits["session"]),
-        site=positions(frames.visits["site_id"].to_numpy(), sites["site_id"].to_numpy()),
+        site=_positions(frames.visits["site_id"], sites["site_id"]),
         site_count=sites.height,
         is_placeholder=_are_placeholders(visitors["name"]),
     )
     return WebsiteSnapshot(
         visits,
-        visitor_ids,
+        visitors["visitor_id"].to_numpy(),
         sites["name"].to_list(),
         sites["topic"].to_list(),
         _columns(site_columns),
@@ -139,7 +139,13 @@ def _session_codes(sessions: pl.Series) -> Ints:
 
 def codes(texts: pl.Series) -> Ints:
     """Each text's place among the distinct ones, in order, and -1 for none."""
-    return (texts.rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy()
+    return _positions(texts, texts.unique().drop_nulls().sort())
+
+
+def _positions(values: pl.Series, among: pl.Series) -> Ints:
+    """By hashing, as a visitor's id may be too large to index an array."""
+    places = pl.Series(np.arange(len(among), dtype=np.int32))
+    return values.replace_strict(among, places, default=-1, return_dtype=pl.Int32).to_numpy()
 
 
 def _columns(frame: pl.DataFrame) -> Columns:
