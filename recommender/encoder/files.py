@@ -5,7 +5,7 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-lazy from huggingface_hub import snapshot_download, try_to_load_from_cache
+lazy from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
 
 from recommender.choices import DEFAULT_MODEL
 from recommender.errors import ModelError
@@ -13,6 +13,7 @@ from recommender.errors import ModelError
 log = logging.getLogger("recommender")
 
 _DEFAULT_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+_DAY = 86_400
 CONFIG, TOKENIZER, WEIGHTS = _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 
@@ -46,6 +47,8 @@ def _from_hub(name: str) -> Path:
         if all(isinstance(path, str) for path in kept):
             return Path(str(kept[0])).parent
         log.info(f"Downloading the sentence model {name}. This happens once.")
+        # The hub's HTTP client overflows on a timeout of weeks, which some set to mean none.
+        constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY)
         return Path(snapshot_download(name, revision=revision, allow_patterns=list(_FILES)))
     except Exception as error:  # the hub's, its HTTP client's or the disk's
         # The error's text may quote a proxy's address, password and all.
