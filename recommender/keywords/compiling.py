@@ -7,8 +7,9 @@ meanwhile a second process compiles the ranking into Numba's cache on disk.
 import gc
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ lazy from recommender.synthetic.market import generate_market
 class _Listener(event.Listener):  # type: ignore[misc]
     def __init__(self, work: Work) -> None:
         self._work, self._parts = work, 0
+        self._starting, self._may_start = threading.Lock(), work.threads > 1
         self.helper: subprocess.Popen[bytes] | None = None
 
     def on_start(self, happening: Any) -> None:
@@ -36,10 +38,15 @@ class _Listener(event.Listener):  # type: ignore[misc]
             return
         self._parts += 1
         self._work.progress(f"Compiling the search, part {self._parts}", 0, 0)
-        if self.helper is None and self._work.threads > 1:
-            command = [sys.executable, "-P", "-m", __name__]
-            silence = subprocess.DEVNULL
-            self.helper = subprocess.Popen(command, stdin=silence, stdout=silence, stderr=silence)
+        command, nil = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL
+        with self._starting:
+            if self._may_start and self.helper is None:
+                self.helper = subprocess.Popen(command, stdin=nil, stdout=nil, stderr=nil)
+
+    def close(self) -> None:
+        """Another stage's thread may be starting the process just now."""
+        with self._starting:
+            self._may_start = False
 
     def on_end(self, _happening: Any) -> None:
         pass
@@ -50,7 +57,7 @@ def compiling_ahead(work: Work) -> Iterator[None]:
     """Whatever becomes of the second process, the run compiles what it still lacks."""
     listener = _Listener(work)
     try:
-        with event.install_listener("numba:compile", listener):
+        with closing(listener), event.install_listener("numba:compile", listener):
             yield
         if listener.helper:
             work.progress("Compiling the ranking", 0, 0)

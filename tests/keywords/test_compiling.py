@@ -1,4 +1,8 @@
 import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numba
 
@@ -39,3 +43,19 @@ def test_a_second_process_rehearses_only_when_the_search_is_compiled(monkeypatch
     ]
     assert steps[0] == "Compiling the search, part 1"
     assert not list(tmp_path.iterdir())
+
+
+def test_a_process_that_another_stage_is_just_starting_is_waited_for(monkeypatch):
+    started, is_starting, start = [], threading.Event(), subprocess.Popen
+
+    def start_slowly(*_arguments, **_options):
+        is_starting.set()
+        time.sleep(0.2)
+        started.append(start([sys.executable, "-c", ""]))
+        return started[-1]
+
+    monkeypatch.setattr(subprocess, "Popen", start_slowly)
+    with ThreadPoolExecutor(1) as pool, compiling_ahead(Work(2)):
+        pool.submit(compile_a_search_kernel)
+        is_starting.wait(30)
+    assert [process.returncode for process in started] == [0]
