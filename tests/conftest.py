@@ -9,6 +9,7 @@ from hypothesis import settings
 from recommender import Client
 from recommender.cli.main import main
 from recommender.cli.progress import bar
+from recommender.store import schema
 from recommender.store.database import Database
 from tests.servers import Postgres
 
@@ -30,14 +31,40 @@ def postgres():
         yield server
 
 
+def _migrated(url):
+    with closing(Database(url)) as database:
+        schema.migrate(database)
+    return url
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "template.db"
+    _migrated(f"sqlite:///{path}")
+    return path
+
+
+@pytest.fixture(scope="session")
+def postgresql_template(postgres):
+    return _migrated(postgres.new_database()).rpartition("/")[2]
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request, tmp_path, monkeypatch):
-    """An empty database of each kind, which the settings point to."""
+    """An empty database of each kind, which the settings point to.
+
+    For a test with a `client` it has its schema, as copying that is far quicker than migrating.
+    """
+    templates = []
+    if "client" in request.fixturenames and not request.node.get_closest_marker("without_schema"):
+        templates.append(request.getfixturevalue(f"{request.param}_template"))
     if request.param == "sqlite":
         url = f"sqlite:///{tmp_path}/test.db"
+        for template in templates:
+            template.copy(tmp_path / "test.db")
     else:
         server = request.getfixturevalue("postgres")
-        url = server.new_database()
+        url = server.new_database(*templates)
         drop = f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)"
         request.addfinalizer(lambda: server.execute(drop))
     monkeypatch.setenv("RECOMMENDER_DATABASE_URL", url)

@@ -116,10 +116,10 @@ class Postgres(_Server):
             connection.autocommit = True
             connection.cursor().execute(statement)
 
-    def new_database(self):
-        """The URL of an empty database."""
+    def new_database(self, template="template1"):
+        """The URL of an empty database, or of a copy."""
         name = f"test_{next(self._numbers)}"
-        self.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
 

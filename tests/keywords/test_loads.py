@@ -75,6 +75,7 @@ def test_one_bad_file_among_many_loads_nothing(client, cli, stored):
     assert stored() == [("a", "x")]
 
 
+@pytest.mark.without_schema
 def test_a_dry_run_reports_and_stores_nothing(client, cli, stored):
     Path("new.csv").write_text("advertiser,term\na,y\n")
     assert "Purchases added: 1" in cli("load", "purchases", "new.csv", "--dry-run").out

@@ -96,6 +96,7 @@ def test_a_load_in_many_parts_stores_the_union_of_its_files(client, sql, monkeyp
 
 
 @pytest.mark.parametrize("bad", ["u,b,soon,1", "u,b,2026-03-01,many"])
+@pytest.mark.without_schema
 def test_a_bad_time_or_number_names_its_row_and_loads_nothing(cli, client, sql, bad):
     good = write("good.csv", "user,site,time,clicks", "u,a,2026-03-01,1")
     faulty = write("faulty.csv", "user,site,time,clicks", "v,a,2026-03-01,1", bad)
